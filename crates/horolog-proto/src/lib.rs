@@ -1,0 +1,18 @@
+//! The messages and stubs of `horolog.v1`.
+//!
+//! Messages gain fields and enums gain values over time. Build a message with `..Default::default()`, and give a
+//! `match` a last arm.
+
+#[cfg(feature = "convert")]
+#[doc(hidden)]
+pub mod convert;
+pub mod time;
+
+/// The package `horolog.v1`.
+#[allow(clippy::large_enum_variant, reason = "generated code")]
+pub mod v1 {
+    tonic::include_proto!("horolog.v1");
+}
+
+/// The encoded `FileDescriptorSet` of the API, for reflection.
+pub const DESCRIPTOR: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));

@@ -1,0 +1,1 @@
+//! Conversions between the messages and the types of `horolog-core`.
