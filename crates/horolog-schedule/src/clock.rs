@@ -77,9 +77,15 @@ pub(crate) struct Change {
 #[derive(Clone, Copy)]
 pub(crate) enum Showing {
     Once(i64),
-    Twice { first: i64, second: i64 },
+    Twice {
+        first: i64,
+        second: i64,
+    },
     /// `shifted` is as far past the end of the gap as the wall time is past its start.
-    Never { gap_end: i64, shifted: i64 },
+    Never {
+        gap_end: i64,
+        shifted: i64,
+    },
 }
 
 impl Zone {

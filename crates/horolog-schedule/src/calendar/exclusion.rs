@@ -1,0 +1,82 @@
+//! What a calendar is told to exclude, and how it explains an exclusion.
+
+use std::fmt;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::words::ordinal;
+use crate::{Cron, MonthDay, TimeOfDay, Weekday};
+
+/// A calendar's `exclude`. An instant is excluded if any of these matches it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Exclusions {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub weekdays: Vec<Weekday>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dates: Vec<Date>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub annual: Vec<MonthDay>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub month_days: Vec<u8>,
+    /// Excludes this part of each day, with both its ends. It may cross midnight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub between: Option<[TimeOfDay; 2]>,
+    /// Excludes all but this part of each day, with both its ends. It may cross midnight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outside: Option<[TimeOfDay; 2]>,
+    /// Excludes the whole of each second that matches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cron: Option<Cron>,
+}
+
+/// Why an instant is excluded. It displays as "calendar workdays excludes Saturdays".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Exclusion {
+    /// The calendar that has the rule, which may be a base of the one asked.
+    pub calendar: String,
+    pub(super) reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Reason {
+    Date(Date),
+    Annual(MonthDay),
+    DayOfMonth(i8),
+    Weekday(Weekday),
+    Between([TimeOfDay; 2]),
+    Outside([TimeOfDay; 2]),
+    Cron(Cron),
+}
+
+impl fmt::Display for Exclusion {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "calendar {} excludes ", self.calendar)?;
+        match &self.reason {
+            Reason::Date(date) => write!(formatter, "{date}"),
+            Reason::Annual(day) => write!(formatter, "{} of every year", day.words()),
+            Reason::DayOfMonth(day) => write!(formatter, "the {} of every month", ordinal((*day).into())),
+            Reason::Weekday(weekday) => write!(formatter, "{}s", weekday.name()),
+            Reason::Between([from, to]) => write!(formatter, "times from {from} to {to}"),
+            Reason::Outside([from, to]) => write!(formatter, "times outside {from} to {to}"),
+            Reason::Cron(cron) => write!(formatter, "times that match `{cron}`"),
+        }
+    }
+}
+
+/// Why a definition is not a calendar.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum CalendarError {
+    #[error("no month has a day {0}; use 1 to 31, or `cron: \"* * * L * ?\"` for the last day")]
+    NoSuchDayOfMonth(u8),
+}
+
+impl CalendarError {
+    /// The calendar's manifest key that is at fault.
+    pub fn field(&self) -> &'static str {
+        match self {
+            Self::NoSuchDayOfMonth(_) => "exclude.month_days",
+        }
+    }
+}

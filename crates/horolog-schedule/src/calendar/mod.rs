@@ -1,0 +1,136 @@
+//! Calendars: the days and times of day at which triggers do not fire.
+
+mod exclusion;
+mod search;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use exclusion::Reason;
+pub use exclusion::{CalendarError, Exclusion, Exclusions};
+
+use crate::clock::{DAY, date_of, floor_millis};
+use crate::{TimeOfDay, Zone};
+
+/// A named set of exclusions in a zone of its own, on top of those of its base.
+#[derive(Clone, Debug)]
+pub struct Calendar {
+    name: String,
+    zone: Zone,
+    /// With `dates` sorted.
+    exclude: Exclusions,
+    /// Sorted.
+    include_dates: Vec<Date>,
+    base: Option<Arc<Calendar>>,
+}
+
+/// How one calendar of a chain sees an instant.
+struct View<'a> {
+    calendar: &'a Calendar,
+    date: Date,
+    /// Milliseconds since midnight.
+    time: i64,
+    /// Whether this calendar, or one built on it, has the day among its `include_dates`.
+    included: bool,
+}
+
+impl Calendar {
+    /// `include_dates` override exclusions of whole days, also those of `base`.
+    pub fn new(
+        name: &str,
+        zone: Zone,
+        exclude: &Exclusions,
+        include_dates: &[Date],
+        base: Option<Arc<Calendar>>,
+    ) -> Result<Self, CalendarError> {
+        if let Some(&day) = exclude.month_days.iter().find(|day| !(1..=31).contains(*day)) {
+            return Err(CalendarError::NoSuchDayOfMonth(day));
+        }
+        let (mut exclude, mut include_dates) = (exclude.clone(), include_dates.to_vec());
+        exclude.dates.sort_unstable();
+        include_dates.sort_unstable();
+        Ok(Self { name: name.to_owned(), zone, exclude, include_dates, base })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The reason, if this calendar or one of its bases excludes `time`.
+    pub fn excludes(&self, time: Timestamp) -> Option<Exclusion> {
+        self.views(floor_millis(time))
+            .find_map(|view| Some(Exclusion { reason: view.exclusion()?.0, calendar: view.calendar.name.clone() }))
+    }
+
+    /// This calendar and its bases.
+    fn chain(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |calendar| calendar.base.as_deref())
+    }
+
+    fn views(&self, instant: i64) -> impl Iterator<Item = View<'_>> {
+        let mut included = false;
+        self.chain().map(move |calendar| {
+            let wall = calendar.zone.wall_at(instant);
+            let date = date_of(wall);
+            included |= calendar.include_dates.binary_search(&date).is_ok();
+            View { calendar, date, time: wall.rem_euclid(DAY), included }
+        })
+    }
+}
+
+impl View<'_> {
+    /// The reason, and the time of day at which it stops applying.
+    fn exclusion(&self) -> Option<(Reason, i64)> {
+        self.whole_day().map(|reason| (reason, DAY)).or_else(|| self.part_of_day())
+    }
+
+    fn whole_day(&self) -> Option<Reason> {
+        let (exclude, date) = (&self.calendar.exclude, self.date);
+        if self.included {
+            None
+        } else if exclude.dates.binary_search(&date).is_ok() {
+            Some(Reason::Date(date))
+        } else if exclude.annual.contains(&date.into()) {
+            Some(Reason::Annual(date.into()))
+        } else if exclude.month_days.contains(&date.day().unsigned_abs()) {
+            Some(Reason::DayOfMonth(date.day()))
+        } else if exclude.weekdays.contains(&date.weekday().into()) {
+            Some(Reason::Weekday(date.weekday().into()))
+        } else {
+            let cron = exclude.cron.as_ref().filter(|cron| cron.times().fills_the_day() && cron.days().contains(date));
+            cron.cloned().map(Reason::Cron)
+        }
+    }
+
+    fn part_of_day(&self) -> Option<(Reason, i64)> {
+        let exclude = &self.calendar.exclude;
+        if let Some(range) = exclude.between
+            && let (true, until) = side_of(range, self.time)
+        {
+            return Some((Reason::Between(range), until));
+        }
+        if let Some(range) = exclude.outside
+            && let (false, until) = side_of(range, self.time)
+        {
+            return Some((Reason::Outside(range), until));
+        }
+        let cron = exclude.cron.as_ref()?;
+        let until = cron.times().end_of_run(self.time).filter(|_| self.cron_excludes_part_of_day())?;
+        Some((Reason::Cron(cron.clone()), until))
+    }
+
+    fn cron_excludes_part_of_day(&self) -> bool {
+        let cron = self.calendar.exclude.cron.as_ref();
+        cron.is_some_and(|cron| !cron.times().fills_the_day() && cron.days().contains(self.date))
+    }
+}
+
+/// Whether `time` is in the range, and until when in the day that stays so.
+fn side_of([from, to]: [TimeOfDay; 2], time: i64) -> (bool, i64) {
+    let (opens, closed) = (from.as_millis(), to.as_millis() + 1);
+    let inside = if from <= to { opens <= time && time < closed } else { opens <= time || time < closed };
+    let edge = if inside { closed } else { opens };
+    (inside, if edge > time { edge } else { DAY })
+}

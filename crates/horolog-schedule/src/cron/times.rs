@@ -1,0 +1,68 @@
+//! The second, minute and hour fields. This is the only file that knows the `cron` and `chrono` crates.
+//!
+//! The `cron` crate searches these fields within one made-up day in UTC. It is given no dates or zones, because it
+//! lacks Quartz's day rules, stops in 2100 and has its own idea of clock changes.
+
+use chrono::DateTime;
+
+use super::{CronError, Set};
+use crate::clock::{DAY, HOUR, MINUTE, SECOND, round_up};
+
+/// 2 January 1970: the first day whose eve is also in the `cron` crate's range.
+const SEARCHED_DAY: i64 = DAY;
+
+/// The times of day that an expression matches, in milliseconds since midnight.
+pub(crate) struct Times {
+    pub(crate) seconds: Set,
+    pub(crate) minutes: Set,
+    pub(crate) hours: Set,
+    search: cron::Schedule,
+}
+
+impl Times {
+    pub(super) fn new(seconds: Set, minutes: Set, hours: Set) -> Result<Self, CronError> {
+        let expression = format!("{} {} {} 2 1 * 1970", field(seconds, 60), field(minutes, 60), field(hours, 24));
+        let search = expression.parse().map_err(|error| CronError::Unsearchable(format!("{error}")))?;
+        Ok(Self { seconds, minutes, hours, search })
+    }
+
+    /// `None` if the rest of the day has no match.
+    pub(super) fn at_or_after(&self, time: i64) -> Option<i64> {
+        let time = Some(round_up(time, SECOND)).filter(|&time| time < DAY)?;
+        let second_before = DateTime::from_timestamp_millis(SEARCHED_DAY + time - SECOND)?;
+        Some(self.search.after(&second_before).next()?.timestamp_millis() - SEARCHED_DAY)
+    }
+
+    /// If `time` lies in a matching second, the end of the unbroken run of them, within its minute, hour or day.
+    pub(crate) fn end_of_run(&self, time: i64) -> Option<i64> {
+        let (hour, minute, second) = (time / HOUR, time % HOUR / MINUTE, time % MINUTE / SECOND);
+        if !(self.hours.contains(hour) && self.minutes.contains(minute) && self.seconds.contains(second)) {
+            None
+        } else if self.seconds.len() < 60 {
+            Some(hour * HOUR + minute * MINUTE + self.seconds.end_of_run(second) * SECOND)
+        } else if self.minutes.len() < 60 {
+            Some(hour * HOUR + self.minutes.end_of_run(minute) * MINUTE)
+        } else {
+            Some(self.hours.end_of_run(hour) * HOUR)
+        }
+    }
+
+    pub(crate) fn per_hour(&self) -> i64 {
+        self.minutes.len() * self.seconds.len()
+    }
+
+    pub(crate) fn in_every_hour(&self) -> bool {
+        self.hours.len() == 24
+    }
+
+    pub(crate) fn fills_the_day(&self) -> bool {
+        self.in_every_hour() && self.per_hour() == 3600
+    }
+}
+
+fn field(values: Set, width: i64) -> String {
+    if values.len() == width {
+        return "*".to_owned();
+    }
+    values.iter().map(|value| value.to_string()).collect::<Vec<_>>().join(",")
+}

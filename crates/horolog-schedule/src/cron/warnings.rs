@@ -1,0 +1,54 @@
+//! Valid expressions that usually do something other than what was meant.
+
+use super::field::{Field, Range};
+use super::{Days, Times};
+
+/// `* 0/5 * * * ?`, written by someone used to five fields.
+pub(super) fn every_second(times: &Times) -> Option<String> {
+    (times.seconds.len() == 60 && times.minutes.len() < 60).then(|| {
+        "the first field is the second, so this fires 60 times in each matching minute; write 0 there to fire once"
+            .to_owned()
+    })
+}
+
+/// `0/45`, meant as every 45 minutes.
+pub(super) fn uneven_step(field: Field, text: &str, ranges: &[Range]) -> Option<String> {
+    let &[range] = ranges else { return None };
+    let (unit, width) = (field.name(), field.width());
+    let last = range.values().last()?;
+    let last_gap = range.first + width - last;
+    (!text.contains('-') && last > range.first && width % range.step != 0 && last_gap != range.step).then(|| {
+        format!(
+            "{unit} step `{text}` starts again after {unit} {last}, so one gap is {} rather than {}; \
+             use `every` for an even interval",
+            crate::words::counted(last_gap, unit),
+            range.step,
+        )
+    })
+}
+
+/// `8-5`, meant as office hours.
+pub(super) fn wrapping_hours(ranges: &[Range]) -> Option<String> {
+    let &Range { first, last, .. } = ranges.iter().find(|range| range.wraps())?;
+    let covered = 24 - first + last + 1;
+    let warning = format!("the hour range {first}-{last} wraps past midnight and covers {covered} hours");
+    Some(match last + 12 {
+        afternoon if first <= 12 && last > 0 => format!("{warning}; write {first}-{afternoon} to end at {last} pm"),
+        _ => warning,
+    })
+}
+
+pub(super) fn bare_last(weekday: &str) -> Option<String> {
+    (weekday == "L").then(|| {
+        "L alone as the weekday means every Saturday; write SATL for the month's last Saturday, \
+         or L as the day of month for its last day"
+            .to_owned()
+    })
+}
+
+/// `0 0 13 * FRI`, meant as Friday the 13th.
+pub(super) fn either_day(days: &Days) -> Option<String> {
+    days.either.then(|| {
+        "with both a day of month and a weekday, a 5-field expression fires on days that match either one".to_owned()
+    })
+}
