@@ -1,0 +1,6 @@
+//! The product from outside: real `horolog` processes on real databases. `tests/run` runs them all.
+
+// Public, so that what only the fault suite uses does not count as dead code here.
+#[macro_use]
+#[path = "../harness/mod.rs"]
+pub mod harness;

@@ -1,0 +1,6 @@
+//! The promises under faults. `docs/guarantees.md` describes the method.
+
+// Public, so that what only the end-to-end tests use does not count as dead code here.
+#[macro_use]
+#[path = "../harness/mod.rs"]
+pub mod harness;

@@ -1,0 +1,57 @@
+//! What the tests of whole processes share. A test opens a [`Site`] and starts nodes and workers on it:
+//!
+//! ```ignore
+//! on_both_databases!(a_manual_run_succeeds);
+//!
+//! async fn a_manual_run_succeeds(site: Site) {
+//!     site.start_node().await;
+//!     site.start_worker("handlers: [{class: demo, method: run, command: ['true']}]");
+//!     site.apply("jobs: [{name: once, class: demo, method: run}]").await;
+//!
+//!     site.cli(["job", "run", "once"]).await.succeeds();
+//!
+//!     eventually("the run succeeds", async || {
+//!         site.rows(["execution", "list"]).await.iter().any(|row| row["status"] == "succeeded")
+//!     })
+//!     .await;
+//! }
+//! ```
+//!
+//! A test that needs PostgreSQL or another tool is marked `#[ignore = "needs PostgreSQL; run tests/run"]`, and fails
+//! when the tool is missing.
+
+mod cli;
+mod database;
+mod node;
+mod port;
+mod process;
+mod site;
+mod wait;
+
+pub use cli::{Invocation, Output};
+pub use database::connect;
+pub use nix::sys::signal::Signal;
+pub use node::Node;
+pub use port::Port;
+pub use process::Process;
+pub use site::Site;
+pub use wait::{PATIENCE, eventually, eventually_within};
+
+/// Makes two tests of each `async fn scenario(site: Site)`: `scenario::sqlite` and `scenario::postgres`.
+#[macro_export]
+macro_rules! on_both_databases {
+    ($($scenario:ident),+ $(,)?) => {$(
+        mod $scenario {
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn sqlite() {
+                super::$scenario($crate::harness::Site::sqlite()).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs PostgreSQL; run tests/run"]
+            async fn postgres() {
+                super::$scenario($crate::harness::Site::postgres().await).await;
+            }
+        }
+    )+};
+}
