@@ -1,0 +1,16 @@
+//! What Horolog schedules, and the rules that it follows. Nothing here reads a clock or a database.
+//!
+//! This crate serves Horolog's own server and binary, and is not a stable interface. Its serde forms are what the
+//! store writes, so a field may be added, with a default, but never renamed.
+
+pub mod definition;
+pub mod instant;
+pub mod key;
+pub mod limits;
+pub mod manifest;
+pub mod violation;
+
+/// For `skip_serializing_if`: stored records and exported manifests leave defaults out.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

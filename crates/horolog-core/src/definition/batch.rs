@@ -1,0 +1,196 @@
+//! A set of definitions to register together, and what registering did to them.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{CalendarSpec, Calendars, JobSpec, TriggerSpec};
+use crate::{
+    key::Key,
+    violation::{Violation, check_group, check_json_text, require},
+};
+
+/// What a manifest or a batch holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Definitions {
+    pub jobs: Vec<JobInput>,
+    /// Triggers that come without their job.
+    pub triggers: Vec<TriggerInput>,
+    pub calendars: Vec<CalendarInput>,
+    pub groups: Vec<GroupInput>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct JobInput {
+    pub key: Key,
+    pub spec: JobSpec,
+    /// JSON, used only when the job is created.
+    pub initial_state: Option<String>,
+    /// `None` leaves the pause as it is.
+    pub paused: Option<bool>,
+    /// The version that the writer read.
+    pub version: Option<i64>,
+    pub triggers: Vec<TriggerInput>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TriggerInput {
+    pub key: Key,
+    pub job: Key,
+    pub spec: TriggerSpec,
+    /// Used only when the trigger is created.
+    pub fired_through: Option<Timestamp>,
+    pub paused: Option<bool>,
+    pub version: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CalendarInput {
+    pub name: String,
+    pub spec: CalendarSpec,
+    pub version: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GroupInput {
+    pub name: String,
+    pub paused: Option<bool>,
+}
+
+/// Who last changed a definition.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Owner {
+    #[default]
+    Api,
+    Manifest,
+    /// The workers of this application.
+    Code(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Job,
+    Trigger,
+    Group,
+    Calendar,
+}
+
+impl Kind {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Job => "job",
+            Self::Trigger => "trigger",
+            Self::Group => "group",
+            Self::Calendar => "calendar",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Created,
+    Updated,
+    Deleted,
+    Paused,
+    Resumed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub kind: Kind,
+    pub target: String,
+    pub effect: Effect,
+}
+
+impl Definitions {
+    /// How many definitions there are, nested triggers included.
+    pub fn count(&self) -> usize {
+        self.jobs.len() + self.all_triggers().count() + self.calendars.len() + self.groups.len()
+    }
+
+    /// Every trigger with its place, nested or not.
+    pub fn all_triggers(&self) -> impl Iterator<Item = (TriggerPlace, &TriggerInput)> {
+        let nested = self.jobs.iter().enumerate().flat_map(|(job, input)| {
+            input
+                .triggers
+                .iter()
+                .enumerate()
+                .map(move |(index, trigger)| (TriggerPlace { job: Some(job), index }, trigger))
+        });
+        nested.chain(
+            self.triggers.iter().enumerate().map(|(index, trigger)| (TriggerPlace { job: None, index }, trigger)),
+        )
+    }
+
+    /// The calendars that these definitions bring with them.
+    pub fn own_calendars(&self) -> Calendars {
+        Calendars::new(self.calendars.iter().map(|input| (input.name.as_str(), &input.spec, Timestamp::UNIX_EPOCH)))
+    }
+
+    /// Every fault that shows without knowing what is already stored, at most one for each definition.
+    pub fn check(&self) -> Vec<Violation> {
+        let mut seen = HashSet::new();
+        let mut once = |kind: &'static str, name: String| {
+            let message = format!("{kind} {name} is defined twice; give each its own `name`");
+            require(seen.insert((kind, name)), "name", message)
+        };
+        let mut violations = Vec::new();
+        for (index, job) in self.jobs.iter().enumerate() {
+            let checked = job.check().and_then(|()| once("job", job.key.to_string()));
+            violations.extend(checked.err().map(|violation| violation.within(format_args!("jobs[{index}]"))));
+        }
+        for (place, trigger) in self.all_triggers() {
+            let job = place.job.map(|index| &self.jobs[index]);
+            // A job's faulty key is also that of its unnamed trigger, and is reported once.
+            if job.is_none_or(|job| job.key.check().is_ok()) {
+                let checked = trigger.check(job).and_then(|()| once("trigger", trigger.key.to_string()));
+                violations.extend(checked.err().map(|violation| violation.within(place)));
+            }
+        }
+        for (index, calendar) in self.calendars.iter().enumerate() {
+            let checked = calendar.spec.check(&calendar.name).and_then(|()| once("calendar", calendar.name.clone()));
+            violations.extend(checked.err().map(|violation| violation.within(format_args!("calendars[{index}]"))));
+        }
+        for (index, group) in self.groups.iter().enumerate() {
+            let checked = check_group("name", &group.name).and_then(|()| once("group", group.name.clone()));
+            violations.extend(checked.err().map(|violation| violation.within(format_args!("groups[{index}]"))));
+        }
+        violations
+    }
+}
+
+/// Where a trigger stands among [`Definitions`]. It displays as a field path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TriggerPlace {
+    pub job: Option<usize>,
+    pub index: usize,
+}
+
+impl std::fmt::Display for TriggerPlace {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.job.iter().try_for_each(|job| write!(out, "jobs[{job}]."))?;
+        write!(out, "triggers[{}]", self.index)
+    }
+}
+
+impl JobInput {
+    fn check(&self) -> Result<(), Violation> {
+        self.key.check()?;
+        self.spec.check()?;
+        self.initial_state.iter().try_for_each(|state| check_json_text("initial_state", state))
+    }
+}
+
+impl TriggerInput {
+    fn check(&self, within: Option<&JobInput>) -> Result<(), Violation> {
+        self.key.check()?;
+        self.job.check().map_err(|violation| Violation::new("job", violation.message))?;
+        self.spec.check()?;
+        let Some(job) = within else { return Ok(()) };
+        require(self.job == job.key, "job", format_args!("it is listed under job {}; leave this out", job.key))?;
+        self.spec.overrides.check_merged(&job.spec)
+    }
+}

@@ -1,0 +1,15 @@
+//! What users register: jobs, triggers, calendars and group pauses.
+
+mod batch;
+mod calendar;
+mod job;
+mod timing;
+mod trigger;
+
+pub use batch::{
+    CalendarInput, Change, Definitions, Effect, GroupInput, JobInput, Kind, Owner, TriggerInput, TriggerPlace,
+};
+pub use calendar::{CalendarSpec, Calendars};
+pub use job::{Data, JobSpec, Labels, Notify, Overlap, Overrides, Retention, Retry};
+pub use timing::{Preview, Registration, Timing, When};
+pub use trigger::{Misfire, TriggerSpec};

@@ -1,0 +1,74 @@
+//! A trigger's definition: its times, and what happens when they are missed.
+
+use horolog_schedule::Length;
+use serde::{Deserialize, Serialize};
+
+use super::{Overrides, Timing};
+use crate::{
+    is_default, limits,
+    violation::{Violation, check_description, check_limit, require},
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TriggerSpec {
+    pub timing: Timing,
+    #[serde(skip_serializing_if = "is_default")]
+    pub description: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub misfire: Misfire,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_catch_up: Option<u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub start_within: Option<Length>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub jitter: Option<Length>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority: Option<i32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub overrides: Overrides,
+    #[serde(skip_serializing_if = "is_default")]
+    pub delete_when_finished: bool,
+}
+
+impl TriggerSpec {
+    /// Quartz's default, so that imported priorities keep their place among the rest.
+    pub const DEFAULT_PRIORITY: i32 = 5;
+
+    pub fn priority(&self) -> i32 {
+        self.priority.unwrap_or(Self::DEFAULT_PRIORITY)
+    }
+
+    /// How many of the latest overdue slots run.
+    pub fn catch_up(&self) -> u32 {
+        if self.misfire == Misfire::FireAll { self.max_catch_up.unwrap_or(1_000) } else { 1 }
+    }
+
+    pub fn deadline(&self) -> Option<Length> {
+        self.start_within.or((self.misfire == Misfire::Skip).then_some(Length::from_secs(60)))
+    }
+
+    pub fn check(&self) -> Result<(), Violation> {
+        self.timing.check()?;
+        check_description(&self.description)?;
+        self.overrides.check()?;
+        if let Some(slots) = self.max_catch_up {
+            let applies = self.misfire == Misfire::FireAll;
+            require(applies, "max_catch_up", "only `misfire: fire_all` catches up; add that, or remove this")?;
+            require(slots > 0, "max_catch_up", "use 1 or more")?;
+            check_limit("max_catch_up", slots, limits::CATCH_UP_SLOTS, "slots")?;
+        }
+        let possible = self.start_within != Some(Length::ZERO);
+        require(possible, "start_within", "nothing starts in no time, so every slot would be skipped; allow 1s or more")
+    }
+}
+
+/// What runs when several slots are overdue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Misfire {
+    #[default]
+    FireOnce,
+    FireAll,
+    Skip,
+}

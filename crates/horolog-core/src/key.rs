@@ -1,0 +1,103 @@
+//! The names of jobs, triggers and handlers.
+
+use std::{fmt, str::FromStr};
+
+use serde::{Deserialize, Serialize};
+
+use crate::violation::{Violation, check_group, check_name};
+
+pub const DEFAULT_GROUP: &str = "DEFAULT";
+
+/// Names a job or a trigger. It is written `GROUP/NAME`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub group: String,
+    pub name: String,
+}
+
+impl Key {
+    /// An empty group means [`DEFAULT_GROUP`].
+    pub fn new(group: &str, name: &str) -> Self {
+        Self { group: if group.is_empty() { DEFAULT_GROUP } else { group }.to_owned(), name: name.to_owned() }
+    }
+
+    pub fn check(&self) -> Result<(), Violation> {
+        check_group("group", &self.group)?;
+        check_name("name", &self.name)
+    }
+
+    /// Reads the key in the request field `field`.
+    pub fn parse(field: &str, text: &str) -> Result<Self, Violation> {
+        text.parse().map_err(|violation: Violation| {
+            Violation::new(field, format_args!("the {} in GROUP/NAME is wrong: {}", violation.field, violation.message))
+        })
+    }
+}
+
+impl FromStr for Key {
+    type Err = Violation;
+
+    fn from_str(text: &str) -> Result<Self, Violation> {
+        let (group, name) = text.split_once('/').unwrap_or(("", text));
+        let key = Self::new(group, name);
+        key.check().map(|()| key)
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.group, self.name)
+    }
+}
+
+/// Names the code that a worker offers.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Handler {
+    pub class: String,
+    pub method: String,
+}
+
+impl Handler {
+    /// In a worker's offer, the method that stands for all of a class.
+    pub const ANY_METHOD: &str = "*";
+
+    pub fn new(class: &str, method: &str) -> Self {
+        Self { class: class.to_owned(), method: method.to_owned() }
+    }
+
+    pub fn check(&self) -> Result<(), Violation> {
+        check_name("class", &self.class)?;
+        check_name("method", &self.method)
+    }
+}
+
+impl fmt::Display for Handler {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}.{}", self.class, self.method)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_splits_at_its_first_slash_and_a_bare_name_is_in_the_default_group() {
+        assert_eq!("orders/eu/sync".parse(), Ok(Key::new("orders", "eu/sync")));
+        assert_eq!("sync".parse(), Ok(Key::new("DEFAULT", "sync")));
+    }
+
+    #[test]
+    fn a_name_is_limited_in_characters_not_bytes() {
+        assert!("🎉".repeat(200).parse::<Key>().is_ok());
+        let refusal = Key::parse("job", &"a".repeat(201)).unwrap_err();
+        assert!(refusal.to_string().contains("201 characters is over the limit of 200"), "{refusal}");
+    }
+
+    #[test]
+    fn empty_names_and_control_characters_are_refused() {
+        for text in ["", "orders/", "a\0b", "a\nb/c"] {
+            assert!(text.parse::<Key>().is_err(), "{text:?}");
+        }
+    }
+}

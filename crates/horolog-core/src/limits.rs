@@ -1,0 +1,32 @@
+//! Every limit on what callers send. Past one, a call is refused at once.
+
+pub const NAME_CHARS: usize = 200;
+pub const DESCRIPTION_CHARS: usize = 2_000;
+/// For each of arguments, data and state.
+pub const PAYLOAD_BYTES: usize = 64 * 1024;
+pub const LABELS: usize = 32;
+pub const NOTIFY_ADDRESSES: usize = 50;
+pub const CALENDAR_DATES: usize = 10_000;
+pub const CALENDAR_DEPTH: usize = 16;
+
+pub const BATCH_DEFINITIONS: usize = 10_000;
+pub const BATCH_BYTES: usize = 3 * 1024 * 1024;
+pub const DECLARED_DEFINITIONS: usize = 1_000;
+pub const PAGE_ROWS: usize = 1_000;
+pub const PAGE_BYTES: usize = 3 * 1024 * 1024;
+
+pub const ATTEMPTS: u32 = 100;
+/// How often an execution runs again after losing its worker.
+pub const RECOVERIES: usize = 3;
+pub const CATCH_UP_SLOTS: u32 = 100_000;
+pub const BACKFILL_SLOTS: usize = 1_000;
+/// A `count` that has to be found by walking the schedule. A plain interval has no such limit.
+pub const COUNTED_SLOTS: u64 = 1_000_000;
+pub const HISTORY_DAYS: u32 = 36_500;
+
+pub const LOG_BYTES: u64 = 1024 * 1024;
+/// For each of an attempt's message and error.
+pub const MESSAGE_BYTES: usize = 4 * 1024;
+pub const WORKER_CAPACITY: u32 = 10_000;
+pub const WORKER_HANDLERS: usize = 10_000;
+pub const TOKEN_GROUPS: usize = 1_000;

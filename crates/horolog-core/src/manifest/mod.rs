@@ -1,0 +1,1 @@
+//! Manifests: definitions as people write them.
