@@ -3,7 +3,7 @@
 use super::numbers::{even_step, runs, spell, spell_runs, wrapping_runs};
 use crate::Weekday;
 use crate::cron::{Days, DaysOfMonth, DaysOfWeek, RelativeDay, Set};
-use crate::words::{counted, list, month_name, ordinal};
+use crate::words::{list, month_name, ordinal};
 
 /// Takes Monday as 0.
 pub(super) fn of_week(weekdays: Set) -> Option<String> {
@@ -60,7 +60,7 @@ fn before(days: i64, day: &str) -> String {
     match days {
         0 => day.to_owned(),
         1 => format!("the day before {day}"),
-        _ => format!("the day {} before {day}", counted(days, "day")),
+        _ => format!("the {} day before {day}", ordinal(days)),
     }
 }
 

@@ -6,6 +6,7 @@ use jiff::tz::AmbiguousOffset;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{ValueError, Zone};
+use crate::clock::{floor_millis, timestamp};
 use crate::text::{excerpt, serde_as_text};
 
 /// A point in time as a manifest gives it: an instant, or a local time or date that still needs a zone.
@@ -29,12 +30,14 @@ impl Moment {
 
     /// The last instant that this can mean: for a date, the day's last millisecond.
     pub fn latest(&self, zone: &Zone) -> Result<Timestamp, ValueError> {
-        let instant = match *self {
-            Self::Instant(instant) => Some(instant),
-            Self::Local(time) => passes(time, zone).map(|(_, second)| second),
-            Self::Date(date) => end_of_day(date, zone),
+        let (instant, year) = match *self {
+            Self::Instant(instant) => return Ok(instant),
+            Self::Local(time) => (passes(time, zone).map(|(_, second)| second), time.year()),
+            Self::Date(date) => (end_of_day(date, zone), date.year()),
         };
-        instant.ok_or_else(|| ValueError::OutOfRange(self.to_string()))
+        // 9999-12-31 is the customary "never", and lies just past the last `Timestamp`.
+        let never = (year > 0).then(|| timestamp(floor_millis(Timestamp::MAX)));
+        instant.or(never).ok_or_else(|| ValueError::OutOfRange(self.to_string()))
     }
 }
 

@@ -1,0 +1,10 @@
+mod calendars;
+mod clock_changes;
+mod cron;
+mod descriptions;
+mod patterns;
+mod properties;
+mod quartz_answers;
+mod queries;
+mod support;
+mod values;
