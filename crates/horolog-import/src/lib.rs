@@ -1,0 +1,1 @@
+//! Reads other schedulers' jobs and triggers as Horolog definitions.
