@@ -6,10 +6,11 @@
 #[cfg(feature = "convert")]
 #[doc(hidden)]
 pub mod convert;
+mod shorthand;
 pub mod time;
 
 /// The package `horolog.v1`.
-#[allow(clippy::large_enum_variant, reason = "generated code")]
+#[allow(clippy::doc_lazy_continuation, clippy::large_enum_variant, reason = "generated code")]
 pub mod v1 {
     tonic::include_proto!("horolog.v1");
 }
