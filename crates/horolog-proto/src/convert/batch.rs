@@ -1,0 +1,78 @@
+//! Batches of definitions, and what became of them.
+
+use horolog_core::{
+    definition::{Change, Definitions, Effect, GroupInput, Kind, Owner},
+    violation::Violation,
+};
+
+use super::{
+    calendar::{calendar_from_proto, calendar_input_to_proto},
+    job::{job_from_proto, job_input_to_proto},
+    trigger::{trigger_from_proto, trigger_input_to_proto},
+};
+use crate::v1;
+
+/// Reports at most one violation for each definition. The request's flags are left to the caller.
+pub fn definitions_from_proto(batch: v1::BatchUpsertRequest) -> Result<Definitions, Vec<Violation>> {
+    let mut violations = Vec::new();
+    let definitions = Definitions {
+        jobs: each("jobs", batch.jobs, job_from_proto, &mut violations),
+        triggers: each("triggers", batch.triggers, |trigger| trigger_from_proto(trigger, None), &mut violations),
+        calendars: each("calendars", batch.calendars, calendar_from_proto, &mut violations),
+        groups: batch.groups.into_iter().map(|group| GroupInput { name: group.name, paused: group.paused }).collect(),
+    };
+    if violations.is_empty() { Ok(definitions) } else { Err(violations) }
+}
+
+fn each<M, T>(
+    field: &str,
+    messages: Vec<M>,
+    convert: impl Fn(M) -> Result<T, Violation>,
+    violations: &mut Vec<Violation>,
+) -> Vec<T> {
+    let converted = messages.into_iter().enumerate().filter_map(|(index, message)| {
+        convert(message).map_err(|fault| violations.push(fault.within(format_args!("{field}[{index}]")))).ok()
+    });
+    converted.collect()
+}
+
+pub fn definitions_to_proto(definitions: &Definitions) -> v1::BatchUpsertRequest {
+    let group =
+        |group: &GroupInput| v1::Group { name: group.name.clone(), paused: group.paused, ..v1::Group::default() };
+    v1::BatchUpsertRequest {
+        jobs: definitions.jobs.iter().map(job_input_to_proto).collect(),
+        triggers: definitions.triggers.iter().map(trigger_input_to_proto).collect(),
+        calendars: definitions.calendars.iter().map(calendar_input_to_proto).collect(),
+        groups: definitions.groups.iter().map(group).collect(),
+        ..v1::BatchUpsertRequest::default()
+    }
+}
+
+pub fn owner_to_proto(owner: &Owner) -> v1::Owner {
+    let (kind, application) = match owner {
+        Owner::Api => (v1::OwnerKind::Api, String::new()),
+        Owner::Manifest => (v1::OwnerKind::Manifest, String::new()),
+        Owner::Code(application) => (v1::OwnerKind::Code, application.clone()),
+    };
+    v1::Owner { kind: kind.into(), application }
+}
+
+pub fn kind_to_proto(kind: Kind) -> v1::Kind {
+    match kind {
+        Kind::Job => v1::Kind::Job,
+        Kind::Trigger => v1::Kind::Trigger,
+        Kind::Group => v1::Kind::Group,
+        Kind::Calendar => v1::Kind::Calendar,
+    }
+}
+
+pub fn change_to_proto(change: &Change) -> v1::Change {
+    let effect = match change.effect {
+        Effect::Created => v1::Effect::Created,
+        Effect::Updated => v1::Effect::Updated,
+        Effect::Deleted => v1::Effect::Deleted,
+        Effect::Paused => v1::Effect::Paused,
+        Effect::Resumed => v1::Effect::Resumed,
+    };
+    v1::Change { kind: kind_to_proto(change.kind).into(), target: change.target.clone(), effect: effect.into() }
+}
