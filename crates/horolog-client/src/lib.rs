@@ -1,4 +1,19 @@
-//! Horolog's Rust SDK. A [`Client`] defines jobs and reads their history.
+//! Horolog's Rust SDK. A [`Worker`] runs handlers:
+//!
+//! ```no_run
+//! use horolog_client::{Context, Failure, Outcome, Worker};
+//!
+//! async fn sync(context: Context) -> Result<Outcome, Failure> {
+//!     let runs: u64 = context.state()?.unwrap_or(0);
+//!     Ok(Outcome::new().state(runs + 1))
+//! }
+//!
+//! # async fn example() -> Result<(), horolog_client::Error> {
+//! Worker::from_env()?.handler("orders", "sync", sync).run().await
+//! # }
+//! ```
+//!
+//! A [`Client`] defines jobs and reads their history:
 //!
 //! ```no_run
 //! use horolog_client::{Client, JobSpec, TriggerSpec};
@@ -18,6 +33,7 @@ mod client;
 mod connection;
 mod error;
 mod spec;
+mod worker;
 
 pub use client::{Client, LogFollower};
 pub use connection::{Connection, ConnectionBuilder};
@@ -28,3 +44,44 @@ pub use horolog_proto::time;
 pub use horolog_proto::v1 as proto;
 pub use spec::{JobSpec, TriggerSpec};
 pub use tonic::Code;
+pub use worker::{Context, Failure, Offer, Outcome, Worker, WorkerHandle};
+
+/// Marks an async function as a handler and, given a schedule, as a job too. [`Worker::application`] finds them all.
+///
+/// ```
+/// use horolog_client::{Context, Failure, handler};
+///
+/// #[handler(class = "reports", cron = "0 30 2 * * ?", zone = "Europe/Oslo", labels(env = "prod"))]
+/// async fn nightly(context: Context) -> Result<(), Failure> {
+///     context.log("building the report");
+///     Ok(())
+/// }
+/// ```
+///
+/// | Key | Meaning |
+/// |---|---|
+/// | `class` | Required |
+/// | `method` | The default is the function's name |
+/// | `cron`, `every` or `delay` | The schedule, as in a manifest. Without one, no job is declared |
+/// | `job` | The job's key. The default is `CLASS/METHOD` |
+/// | `zone`, `timeout`, `overlap`, `misfire`, `description` | As in a manifest |
+/// | `attempts` | How often a failing execution is tried in all |
+/// | `labels(env = "prod")`, `labels(env = ["prod", "test"])` | Only workers with such labels declare and run the job |
+///
+/// A schedule that is wrong, or can never fire, does not compile:
+///
+/// ```compile_fail
+/// #[horolog_client::handler(class = "reports", cron = "0 30 25 * * ?")]
+/// async fn nightly() -> Result<(), horolog_client::Failure> {
+///     Ok(())
+/// }
+/// ```
+pub use horolog_macros::handler;
+
+/// For the code that `#[handler]` writes; not a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory;
+
+    pub use crate::worker::annotated::{Annotated, boxed};
+}

@@ -1,0 +1,161 @@
+//! What a handler is given.
+
+use std::any::{Any, TypeId, type_name};
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::attempt::Attempt;
+use super::{CENTURY, Failure};
+use crate::proto::Assignment;
+use crate::time;
+
+/// One attempt, as its handler sees it. Clones are the same attempt.
+#[derive(Clone)]
+pub struct Context(pub(super) Arc<Attempt>);
+
+impl Context {
+    fn assignment(&self) -> &Assignment {
+        &self.0.assignment
+    }
+
+    /// The job's key.
+    pub fn job(&self) -> &str {
+        &self.assignment().job
+    }
+
+    /// The trigger's key, unless this is a manual run.
+    pub fn trigger(&self) -> Option<&str> {
+        Some(self.assignment().trigger.as_str()).filter(|key| !key.is_empty())
+    }
+
+    /// The class that the job names.
+    pub fn class(&self) -> &str {
+        self.assignment().handler.as_ref().map_or("", |handler| &handler.class_name)
+    }
+
+    /// The method that the job names, which tells a handler of `"*"` what to do.
+    pub fn method(&self) -> &str {
+        self.assignment().handler.as_ref().map_or("", |handler| &handler.method)
+    }
+
+    /// The job's arguments, or those that its trigger or caller gave instead.
+    pub fn args(&self) -> &[String] {
+        &self.assignment().args
+    }
+
+    /// The job's data, a JSON object. Data that does not fit the type is a failure without retries.
+    pub fn data<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Failure> {
+        parse("data", self.data_json())
+    }
+
+    /// The job's data as text.
+    pub fn data_json(&self) -> &str {
+        or(&self.assignment().data_json, "{}")
+    }
+
+    /// What the job's latest successful execution saved; `None` at first. State that does not fit the type is a
+    /// failure without retries, and stays as it is.
+    pub fn state<'a, T: Deserialize<'a>>(&'a self) -> Result<Option<T>, Failure> {
+        parse("state", self.state_json())
+    }
+
+    /// The job's state as text; `null` at first.
+    pub fn state_json(&self) -> &str {
+        or(&self.assignment().state_json, "null")
+    }
+
+    /// As `horolog execution get` takes it.
+    pub fn execution_id(&self) -> &str {
+        &self.assignment().execution_id
+    }
+
+    /// The slot, however late this attempt is, or when a manual run was asked for.
+    pub fn scheduled_at(&self) -> Timestamp {
+        self.assignment().schedule_time.and_then(time::from_proto).unwrap_or_default()
+    }
+
+    /// Which attempt of its execution this is, from 1.
+    pub fn attempt(&self) -> u32 {
+        self.assignment().attempt
+    }
+
+    /// The same for every attempt, retry and backfill of one slot.
+    pub fn idempotency_key(&self) -> &str {
+        &self.assignment().idempotency_key
+    }
+
+    /// Greater than that of every earlier attempt of the job. An outside system can refuse writes with a lower one.
+    pub fn fence(&self) -> i64 {
+        self.assignment().fence
+    }
+
+    /// How long after its start the attempt is cancelled.
+    pub fn timeout(&self) -> Option<Duration> {
+        Some(Duration::try_from(self.assignment().timeout?).unwrap_or_default().min(CENTURY))
+    }
+
+    /// The value of this type that was given to [`Worker::provide`](super::Worker::provide).
+    pub fn resource<T: Any>(&self) -> Result<&T, Failure> {
+        let found = self.0.resources.0.get(&TypeId::of::<T>()).and_then(|resource| resource.downcast_ref());
+        found.ok_or_else(|| Failure::new(format!("the worker has no {}; pass one to `provide`", type_name::<T>())))
+    }
+
+    /// Adds a line to the execution's log. It never waits; what passes 1 MiB is dropped.
+    pub fn log(&self, line: impl fmt::Display) {
+        self.log_text(&format!("{line}\n"));
+    }
+
+    /// As [`log`](Self::log), without adding a line break.
+    pub fn log_text(&self, text: &str) {
+        self.0.write_log(text);
+    }
+
+    /// Completes when the handler should stop: on a cancel or a timeout, or when the worker's lease or its time to
+    /// drain runs out. Whatever the handler then returns, its state is not saved.
+    ///
+    /// A handler that has not returned after the worker's [`grace`](super::Worker::grace) is dropped; sooner, if the
+    /// lease or the drain demands it.
+    pub async fn cancelled(&self) {
+        self.0.halted().await;
+    }
+
+    /// Whether [`cancelled`](Self::cancelled) has completed, for code that does not await.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.is_halted()
+    }
+
+    /// Completes shortly before a cancelled handler is dropped: the moment to kill what it has asked to stop.
+    pub async fn last_call(&self) {
+        self.0.reaches(|halt| halt.last_call).await;
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = formatter.debug_struct("Context");
+        fields.field("job", &self.job()).field("execution_id", &self.execution_id()).finish_non_exhaustive()
+    }
+}
+
+fn or<'a>(text: &'a str, default: &'a str) -> &'a str {
+    if text.is_empty() { default } else { text }
+}
+
+fn parse<'a, T: Deserialize<'a>>(what: &str, json: &'a str) -> Result<T, Failure> {
+    serde_json::from_str(json)
+        .map_err(|error| Failure::new(format!("the job's {what} is not what its handler expects: {error}")).no_retry())
+}
+
+#[derive(Default)]
+pub(super) struct Resources(HashMap<TypeId, Box<dyn Any + Send + Sync>>);
+
+impl Resources {
+    pub fn insert<T: Any + Send + Sync>(&mut self, resource: T) {
+        self.0.insert(TypeId::of::<T>(), Box::new(resource));
+    }
+}

@@ -1,0 +1,87 @@
+//! One stream to one node, on a connection of its own.
+
+use std::task::Poll;
+use std::time::Duration;
+
+use futures_util::stream::poll_fn;
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
+use tonic::Code;
+
+use crate::connection::LARGEST_REPLY;
+use crate::proto::worker_service_client::WorkerServiceClient;
+use crate::proto::{Report, WorkRequest, work_request, work_response};
+use crate::{Connection, Error};
+
+/// Finds a frozen node when the lease is so long that a third of it is an age.
+const PING_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Dropping it ends the stream, and with it whatever had arrived and was not yet read.
+pub(super) struct Link {
+    urgent: mpsc::UnboundedSender<work_request::Message>,
+    /// Holds one, so that what piles up behind a slow node leaves as one batch.
+    reports: mpsc::Sender<Report>,
+    incoming: mpsc::Receiver<Result<work_response::Message, Error>>,
+    _task: AbortOnDropHandle<()>,
+}
+
+pub(super) enum Activity {
+    Received(work_response::Message),
+    RoomForReport,
+    Ended(Error),
+}
+
+impl Link {
+    pub fn open(connection: Connection, node: usize) -> Self {
+        let (urgent, mut urgent_out) = mpsc::unbounded_channel();
+        let (reports, mut reports_out) = mpsc::channel(1);
+        let (deliver, incoming) = mpsc::channel(16);
+        let requests = poll_fn(move |context| {
+            let message = match urgent_out.poll_recv(context) {
+                Poll::Pending => reports_out.poll_recv(context).map(|report| report.map(work_request::Message::Report)),
+                ready => ready,
+            };
+            message.map(|message| message.map(|message| WorkRequest { message: Some(message) }))
+        });
+        let task = tokio::spawn(async move {
+            let converse = async {
+                // Even a TLS file that cannot be read may be one that is just being replaced.
+                let dialled = connection.dial(node, Some(PING_TIMEOUT)).await;
+                let channel = dialled.map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;
+                let mut stub = WorkerServiceClient::new(channel).max_decoding_message_size(LARGEST_REPLY);
+                let mut responses = stub.work(connection.authorize(requests)).await?.into_inner();
+                while let Some(response) = responses.message().await? {
+                    if let Some(message) = response.message {
+                        let _ = deliver.send(Ok(message)).await;
+                    }
+                }
+                Ok(())
+            };
+            if let Err(error) = converse.await {
+                let _ = deliver.send(Err(error)).await;
+            }
+        });
+        Self { urgent, reports, incoming, _task: AbortOnDropHandle::new(task) }
+    }
+
+    /// Goes ahead of any report. A failure shows as the end of the stream.
+    pub fn send(&self, message: work_request::Message) {
+        let _ = self.urgent.send(message);
+    }
+
+    /// Call it only after [`Activity::RoomForReport`].
+    pub fn report(&self, report: Report) {
+        let _ = self.reports.try_send(report);
+    }
+
+    pub async fn activity(&mut self, has_news: bool) -> Activity {
+        tokio::select! {
+            received = self.incoming.recv() => match received {
+                Some(Ok(message)) => Activity::Received(message),
+                Some(Err(error)) => Activity::Ended(error),
+                None => Activity::Ended(Error::new(Code::Unavailable, "the node ended the stream")),
+            },
+            Ok(_) = self.reports.reserve(), if has_news => Activity::RoomForReport,
+        }
+    }
+}
