@@ -1,0 +1,188 @@
+//! From a manifest's keys to definitions.
+
+use horolog_schedule::{Exclusions, TimeOfDay};
+use serde_saphyr::{FlowMap, FlowSeq};
+
+use super::{form, scalar::Typed};
+use crate::{
+    definition::{
+        CalendarInput, CalendarSpec, Definitions, GroupInput, JobInput, JobSpec, Notify, Overrides, Retention, Retry,
+        Timing, TriggerInput, TriggerSpec, When,
+    },
+    key::{Handler, Key},
+    violation::{Violation, require},
+};
+
+/// A definition that cannot be read leaves an empty one in its place, so that the others keep their paths.
+pub(super) fn definitions(file: form::File) -> (Definitions, Vec<Violation>) {
+    let defaults = file.defaults.unwrap_or_default();
+    let mut faults = Vec::from_iter(check_defaults(&defaults).err());
+
+    let mut jobs = Vec::new();
+    for (index, mut form) in file.jobs.into_iter().flatten().enumerate() {
+        let triggers = form.triggers.take();
+        let mut job = job(form, &defaults).unwrap_or_else(|fault| {
+            faults.push(fault.within(format_args!("jobs[{index}]")));
+            JobInput::default()
+        });
+        job.triggers = each(&format!("jobs[{index}].triggers"), triggers, |form| trigger(form, &job.key), &mut faults);
+        jobs.push(job);
+    }
+    let calendars = each("calendars", file.calendars, calendar, &mut faults);
+    let groups = each("groups", file.groups, group, &mut faults);
+    (Definitions { jobs, triggers: Vec::new(), calendars, groups }, faults)
+}
+
+fn each<F, T: Default>(
+    path: &str,
+    forms: Option<Vec<F>>,
+    read: impl Fn(F) -> Result<T, Violation>,
+    faults: &mut Vec<Violation>,
+) -> Vec<T> {
+    let read = forms.into_iter().flatten().enumerate().map(|(index, form)| {
+        read(form).map_err(|fault| faults.push(fault.within(format_args!("{path}[{index}]")))).unwrap_or_default()
+    });
+    read.collect()
+}
+
+fn check_defaults(defaults: &form::Job) -> Result<(), Violation> {
+    require(defaults.name.is_none(), "defaults.name", "every job has a name of its own; move this into a job")?;
+    require(defaults.triggers.is_none(), "defaults.triggers", "every job has triggers of its own; move these into one")
+}
+
+fn job(job: form::Job, defaults: &form::Job) -> Result<JobInput, Violation> {
+    let inherit = |own: Option<String>, default: &Option<String>| own.or_else(|| default.clone());
+    let key = Key::new(&inherit(job.group, &defaults.group).unwrap_or_default(), &required("name", job.name)?);
+    let retries = [&job.retry, &defaults.retry];
+    let histories = [&job.history, &defaults.history];
+    let notifies = [&job.notify, &defaults.notify];
+    let spec = JobSpec {
+        handler: Handler {
+            class: required("class", inherit(job.class, &defaults.class))?,
+            method: required("method", inherit(job.method, &defaults.method))?,
+        },
+        description: inherit(job.description, &defaults.description).unwrap_or_default(),
+        args: list(job.args.or_else(|| defaults.args.clone())),
+        data: defaults.data.clone().into_iter().chain(job.data).flatten().collect(),
+        overlap: job.overlap.or(defaults.overlap).unwrap_or_default(),
+        max_concurrent: value(job.max_concurrent.or(defaults.max_concurrent)),
+        timeout: job.timeout.or(defaults.timeout),
+        retry: Retry {
+            attempts: value(first(retries, |retry| retry.attempts)),
+            backoff: first(retries, |retry| retry.backoff),
+            max_backoff: first(retries, |retry| retry.max_backoff),
+        },
+        recover: value(job.recover.or(defaults.recover)),
+        keep_running: value(job.keep_running.or(defaults.keep_running)).unwrap_or_default(),
+        history: Retention {
+            days: value(first(histories, |history| history.days)),
+            count: value(first(histories, |history| history.count)),
+        },
+        delete_when_finished: value(job.delete_when_finished.or(defaults.delete_when_finished)).unwrap_or_default(),
+        labels: defaults.labels.clone().into_iter().chain(job.labels).flat_map(|labels| labels.0).collect(),
+        notify: Notify {
+            email: first(notifies, |notify| notify.email.clone()).unwrap_or_default(),
+            events: first(notifies, |notify| notify.events.clone()).unwrap_or_default(),
+        },
+    };
+    let initial_state = job.initial_state.as_ref().or(defaults.initial_state.as_ref()).map(ToString::to_string);
+    Ok(JobInput { key, spec, initial_state, paused: value(job.paused.or(defaults.paused)), ..JobInput::default() })
+}
+
+fn trigger(trigger: form::Trigger, job: &Key) -> Result<TriggerInput, Violation> {
+    let schedules = [
+        trigger.cron.map(When::Cron),
+        trigger.every.map(When::Every),
+        trigger.daily.map(|daily| When::Daily(daily.0)),
+        trigger.at.map(When::At),
+        trigger.delay.map(When::Delay),
+    ];
+    let mut schedules = schedules.into_iter().flatten();
+    let missing = || Violation::new("", "it has no schedule; add one of `cron`, `every`, `daily`, `at` and `delay`");
+    let when = schedules.next().ok_or_else(missing)?;
+    if let Some(second) = schedules.next() {
+        let message = format!("the trigger also has `{}`; keep one, or make two triggers", when.field());
+        return Err(Violation::new(second.field(), message));
+    }
+    let spec = TriggerSpec {
+        timing: Timing {
+            when,
+            zone: trigger.zone.unwrap_or_default(),
+            start: trigger.start,
+            end: trigger.end,
+            count: value(trigger.count),
+            calendar: trigger.calendar,
+            rules: trigger.rules.unwrap_or_default(),
+        },
+        description: trigger.description.unwrap_or_default(),
+        misfire: trigger.misfire.unwrap_or_default(),
+        max_catch_up: value(trigger.max_catch_up),
+        start_within: trigger.start_within,
+        jitter: trigger.jitter,
+        priority: value(trigger.priority),
+        overrides: Overrides {
+            class: trigger.class,
+            method: trigger.method,
+            args: trigger.args.map(|args| args.0),
+            data: trigger.data.unwrap_or_default(),
+        },
+        delete_when_finished: value(trigger.delete_when_finished).unwrap_or_default(),
+    };
+    Ok(TriggerInput {
+        key: Key::new(trigger.group.as_ref().unwrap_or(&job.group), trigger.name.as_ref().unwrap_or(&job.name)),
+        job: job.clone(),
+        spec,
+        fired_through: value(trigger.fired_through),
+        paused: value(trigger.paused),
+        version: None,
+    })
+}
+
+fn calendar(calendar: form::Calendar) -> Result<CalendarInput, Violation> {
+    let exclude = calendar.exclude.unwrap_or_default();
+    let spec = CalendarSpec {
+        description: calendar.description.unwrap_or_default(),
+        zone: calendar.zone.unwrap_or_default(),
+        base: calendar.base,
+        exclude: Exclusions {
+            weekdays: list(exclude.weekdays),
+            dates: values(exclude.dates),
+            annual: list(exclude.annual),
+            month_days: values(exclude.month_days),
+            between: exclude.between.map(|ends| range("exclude.between", ends.0)).transpose()?,
+            outside: exclude.outside.map(|ends| range("exclude.outside", ends.0)).transpose()?,
+            cron: exclude.cron,
+        },
+        include_dates: values(calendar.include_dates),
+    };
+    Ok(CalendarInput { name: required("name", calendar.name)?, spec, version: None })
+}
+
+fn group(group: form::Group) -> Result<GroupInput, Violation> {
+    Ok(GroupInput { name: required("name", group.name)?, paused: value(group.paused) })
+}
+
+fn range(field: &str, ends: Vec<TimeOfDay>) -> Result<[TimeOfDay; 2], Violation> {
+    ends.try_into().map_err(|_| Violation::new(field, "it takes two times of day, as in [\"02:00\", \"04:00\"]"))
+}
+
+fn required(key: &str, text: Option<String>) -> Result<String, Violation> {
+    text.ok_or_else(|| Violation::new(key, format_args!("it is missing; add `{key}`")))
+}
+
+/// One key of a mapping, from the job or else from the defaults.
+fn first<F, T>(forms: [&Option<FlowMap<F>>; 2], key: impl Fn(&F) -> Option<T>) -> Option<T> {
+    forms.into_iter().flatten().find_map(|form| key(&form.0))
+}
+
+fn value<T>(typed: Option<Typed<T>>) -> Option<T> {
+    typed.map(|typed| typed.0)
+}
+
+fn list<T>(list: Option<FlowSeq<Vec<T>>>) -> Vec<T> {
+    list.map(|list| list.0).unwrap_or_default()
+}
+
+fn values<T>(typed: Option<FlowSeq<Vec<Typed<T>>>>) -> Vec<T> {
+    list(typed).into_iter().map(|typed| typed.0).collect()
+}
