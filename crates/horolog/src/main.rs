@@ -1,1 +1,137 @@
-fn main() {}
+//! The `horolog` binary: server, worker and client.
+
+mod apply;
+mod command;
+mod connect;
+mod logging;
+mod output;
+mod pages;
+mod shutdown;
+mod token_file;
+
+use std::{process::ExitCode, time::Duration};
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, Parser};
+
+/// A clustered scheduler with Quartz's model
+#[derive(Parser)]
+#[command(version, max_term_width = 120, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How to print results
+    #[arg(short, long, global = true, value_name = "FORMAT", default_value = "table", help_heading = "Output")]
+    output: output::Format,
+    /// How to write logs, on standard error; HOROLOG_LOG sets their level
+    #[arg(long, global = true, env = "HOROLOG_LOG_FORMAT", hide_env_values = true, value_name = "FORMAT")]
+    #[arg(default_value = "text", help_heading = "Output")]
+    log_format: logging::Format,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  horolog serve --apply jobs.yaml --worker worker.yaml    a server and a worker in one process
+  horolog next '0 30 2 LW * ?' --zone Asia/Shanghai       when would this fire?
+  horolog job list
+  horolog why orders/sync --at 2h                         why didn't it run two hours ago?
+
+The exit status is 1 for a failure or a refusal, and 2 for a wrong call.";
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Create and change the jobs, triggers and calendars that a manifest lists
+    Apply(command::apply::Args),
+    /// Print every job, trigger and calendar as a manifest
+    Export(command::export::Args),
+    /// Say when a cron expression or a manifest's triggers would fire; needs no server
+    Next(command::next::Args),
+    /// List, run, pause and delete jobs
+    #[command(alias = "jobs")]
+    Job(command::job::Args),
+    /// List, pause and delete triggers
+    #[command(alias = "triggers")]
+    Trigger(command::trigger::Args),
+    /// List and pause groups
+    #[command(alias = "groups")]
+    Group(command::group::Args),
+    /// List and delete calendars
+    #[command(alias = "calendars")]
+    Calendar(command::calendar::Args),
+    /// Read history and logs; cancel and retry executions
+    #[command(alias = "executions")]
+    Execution(command::execution::Args),
+    /// Say what became of a slot, and why
+    Why(command::why::Args),
+    /// List nodes, workers, and what is overdue or waiting
+    Status(command::status::Args),
+    /// Create, list and revoke tokens
+    #[command(alias = "tokens")]
+    Token(command::token::Args),
+    /// List who changed, paused, ran or cancelled what, newest first
+    Audit(command::audit::Args),
+    /// Print a script that completes commands in a shell
+    #[command(after_help = "Example:\n  source <(horolog completions bash)")]
+    Completions { shell: clap_complete::Shell },
+}
+
+async fn run(command: Command, format: output::Format) -> Result<()> {
+    match command {
+        Command::Apply(args) => command::apply::run(args, format).await,
+        Command::Export(args) => command::export::run(args, format).await,
+        Command::Next(args) => command::next::run(args, format),
+        Command::Job(args) => command::job::run(args, format).await,
+        Command::Trigger(args) => command::trigger::run(args, format).await,
+        Command::Group(args) => command::group::run(args, format).await,
+        Command::Calendar(args) => command::calendar::run(args, format).await,
+        Command::Execution(args) => command::execution::run(args, format).await,
+        Command::Why(args) => command::why::run(args, format).await,
+        Command::Status(args) => command::status::run(args, format).await,
+        Command::Token(args) => command::token::run(args, format).await,
+        Command::Audit(args) => command::audit::run(args, format).await,
+        Command::Completions { shell } => completions(shell),
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    // Into memory first: the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "horolog", &mut script);
+    output::raw(script)
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let log_format = cli.log_format;
+    let Err(error) = start(cli) else { return ExitCode::SUCCESS };
+    if error.is::<output::ClosedPipe>() {
+        return ExitCode::SUCCESS;
+    }
+    if log_format == logging::Format::Json && tracing::enabled!(tracing::Level::ERROR) {
+        tracing::error!("{error:#}");
+    } else {
+        format!("{error:#}").lines().for_each(|line| output::note(format_args!("error: {line}")));
+    }
+    ExitCode::FAILURE
+}
+
+fn start(cli: Cli) -> Result<()> {
+    logging::start(cli.log_format)?;
+    #[allow(deprecated, reason = "its successor needs more than a C compiler to build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let runtime = tokio::runtime::Runtime::new().context("cannot start threads")?;
+    let outcome = runtime.block_on(Box::pin(run(cli.command, cli.output)));
+    // Dropping it would wait without end for a blocked read or name lookup.
+    runtime.shutdown_timeout(Duration::from_secs(1));
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_arguments_clash() {
+        Cli::command().debug_assert();
+    }
+}

@@ -10,7 +10,7 @@ pub mod yaml;
 
 use std::path::Path;
 
-pub use write::to_yaml;
+pub use write::{to_json, to_yaml};
 use yaml::{FileError, Source};
 
 use crate::{definition::Definitions, violation::Violation};

@@ -28,7 +28,9 @@ fn assert_refused(bytes: impl AsRef<[u8]>, line: u32, cause: &str) {
 
 #[test]
 fn every_key_is_written_as_it_was_read() {
-    assert_eq!(to_yaml(&read(EVERY_KEY).unwrap()).unwrap(), EVERY_KEY);
+    let definitions = read(EVERY_KEY).unwrap();
+    assert_eq!(to_yaml(&definitions).unwrap(), EVERY_KEY);
+    assert_eq!(read(to_json(&definitions).unwrap().to_string()), Ok(definitions));
 }
 
 #[test]

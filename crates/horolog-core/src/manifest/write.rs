@@ -15,6 +15,17 @@ use crate::{
 /// Keeps the order given and leaves defaults out. A trigger that comes apart from its job is written under it, so the
 /// job must be there.
 pub fn to_yaml(definitions: &Definitions) -> Result<String, Violation> {
+    // A block scalar can hide trailing spaces and control characters, which quotes show.
+    let options = serde_saphyr::ser_options! { compact_list_indent: false, prefer_block_scalars: false };
+    serde_saphyr::to_string_with_options(&file(definitions)?, options).map_err(|error| Violation::new("jobs", error))
+}
+
+/// As [`to_yaml`].
+pub fn to_json(definitions: &Definitions) -> Result<serde_json::Value, Violation> {
+    serde_json::to_value(file(definitions)?).map_err(|error| Violation::new("jobs", error))
+}
+
+fn file(definitions: &Definitions) -> Result<form::File, Violation> {
     let jobs = definitions.jobs.iter().enumerate();
     let jobs = jobs.map(|(index, input)| job(input).map_err(|fault| fault.within(format_args!("jobs[{index}]"))));
     let mut jobs = jobs.collect::<Result<Vec<_>, _>>()?;
@@ -28,15 +39,12 @@ pub fn to_yaml(definitions: &Definitions) -> Result<String, Violation> {
 
     let groups = definitions.groups.iter();
     let groups = groups.map(|group| form::Group { name: Some(group.name.clone()), paused: group.paused.map(Typed) });
-    let file = form::File {
+    Ok(form::File {
         defaults: None,
         jobs: Some(jobs),
         groups: unless_default(groups.collect()),
         calendars: unless_default(definitions.calendars.iter().map(calendar).collect()),
-    };
-    // A block scalar can hide trailing spaces and control characters, which quotes show.
-    let options = serde_saphyr::ser_options! { compact_list_indent: false, prefer_block_scalars: false };
-    serde_saphyr::to_string_with_options(&file, options).map_err(|error| Violation::new("jobs", error))
+    })
 }
 
 fn job(job: &JobInput) -> Result<form::Job, Violation> {

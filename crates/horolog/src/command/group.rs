@@ -1,0 +1,89 @@
+//! `horolog group`
+
+use anyhow::Result;
+use horolog_client::proto::{Group, ResumeGroupRequest};
+use serde_json::{Value, json};
+
+use super::{name, view};
+use crate::{
+    connect,
+    output::{self, Format, words},
+    pages,
+};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  horolog group pause billing
+  horolog group resume billing --catch-up")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    connection: connect::Args,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List groups
+    #[command(alias = "ls")]
+    List,
+    /// Hold every job and trigger of a group, those added later too
+    Pause {
+        #[arg(value_parser = name)]
+        group: String,
+    },
+    /// End a group's pause; its jobs and triggers keep their own
+    Resume {
+        #[arg(value_parser = name)]
+        group: String,
+        /// Hand the paused slots to the misfire policies instead of dropping them
+        #[arg(long)]
+        catch_up: bool,
+    },
+    /// Delete every job and trigger of a group, with their state
+    Delete {
+        #[arg(value_parser = name)]
+        group: String,
+        /// Confirm it; this cannot be undone
+        #[arg(long, required = true)]
+        yes: bool,
+    },
+}
+
+pub async fn run(args: Args, format: Format) -> Result<()> {
+    let client = args.connection.client()?;
+    match args.action {
+        Action::List => {
+            format.list(&pages::groups(&client).await?, "No groups.", ["GROUP", "JOBS", "STATUS"], row, object)
+        }
+        Action::Pause { group } => {
+            let paused = client.pause_group(&group).await?;
+            // The server accepts any name, so a misspelt one would seem to have stopped the real group.
+            if paused.job_count == 0 {
+                output::warning(format_args!("group {group} has no jobs; `horolog group list` shows the groups"));
+            }
+            let jobs = words::counted(paused.job_count, "job");
+            format.result(format!("Paused group {group}, with {jobs}."), object(&paused))
+        }
+        Action::Resume { group, catch_up } => {
+            let resumed = client.resume_group(ResumeGroupRequest { group: group.clone(), catch_up }).await?;
+            format.result(format!("Resumed group {group}."), object(&resumed))
+        }
+        Action::Delete { group, yes: _ } => {
+            let jobs = client.delete_group(&group).await?.deleted_job_count;
+            let sentence = format!("Deleted group {group}, with {}.", words::counted(jobs, "job"));
+            format.result(sentence, json!({"group": group, "deleted": true, "jobs": jobs}))
+        }
+    }
+}
+
+fn row(group: &Group) -> [String; 3] {
+    let paused = group.pause.as_ref().map(|pause| format!("paused by {} at {}", pause.actor, words::when(pause.time)));
+    [group.name.clone(), group.job_count.to_string(), paused.unwrap_or_else(|| "active".to_owned())]
+}
+
+fn object(group: &Group) -> Value {
+    let pauses: Value = group.pause.iter().map(view::pause).collect();
+    json!({"group": group.name, "jobs": group.job_count, "paused": group.paused(), "pauses": pauses})
+}

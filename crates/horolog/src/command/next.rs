@@ -1,0 +1,147 @@
+//! `horolog next`
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Result, anyhow};
+use horolog_core::{
+    definition::{Calendars, Preview, Timing, When},
+    violation::Violation,
+};
+use horolog_schedule::{Rules, Zone};
+use jiff::{Timestamp, tz::TimeZone};
+use serde_json::json;
+
+use super::time_arg::TimeArg;
+use crate::{
+    apply::check_file,
+    output::{self, Format, Table, words},
+};
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(group(clap::ArgGroup::new("schedule").required(true)))]
+#[command(after_help = "\
+Examples:
+  horolog next '0 30 2 LW * ?' --zone Asia/Shanghai    Quartz's cron
+  horolog next '*/15 9-17 * * MON-FRI' --count 10      Unix cron
+  horolog next -f jobs.yaml                            check a manifest and preview its triggers")]
+pub struct Args {
+    /// A cron expression, in quotes
+    #[arg(value_name = "EXPR", group = "schedule")]
+    expression: Option<String>,
+    /// Takes what a shell makes of an expression without quotes
+    #[arg(hide = true, value_parser = unquoted)]
+    stray: Vec<String>,
+    /// A manifest, in YAML or JSON; - reads standard input
+    #[arg(short, long, value_name = "MANIFEST", group = "schedule")]
+    file: Option<PathBuf>,
+    /// The expression's zone: an IANA name or an offset [default: UTC]
+    #[arg(long, conflicts_with = "file", allow_hyphen_values = true)]
+    zone: Option<String>,
+    /// `quartz` treats clock changes as Quartz does
+    #[arg(long, conflicts_with = "file")]
+    rules: Option<Rules>,
+    /// List the times after this one, as if the schedule were registered then [default: now]
+    #[arg(long, value_name = "TIME")]
+    after: Option<TimeArg>,
+    /// How many times to list
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    count: u32,
+}
+
+fn unquoted(_: &str) -> Result<String, &'static str> {
+    Err("put the whole expression in quotes, as in '0 30 2 * * ?'")
+}
+
+impl Args {
+    fn after(&self, zone: &TimeZone) -> Result<Timestamp> {
+        self.after.map_or(Ok(Timestamp::now()), |after| after.earliest(zone))
+    }
+}
+
+pub fn run(args: Args, format: Format) -> Result<()> {
+    match &args.file {
+        Some(file) => manifest(file, &args, format),
+        None => expression(&args, format),
+    }
+}
+
+fn expression(args: &Args, format: Format) -> Result<()> {
+    let timing = Timing {
+        when: When::Cron(args.expression.clone().unwrap_or_default()),
+        zone: args.zone.clone().unwrap_or_default(),
+        rules: args.rules.unwrap_or_default(),
+        ..Timing::default()
+    };
+    let refusal = |fault: Violation| anyhow!(fault.message);
+    let zone = timing.zone().map_err(refusal)?;
+    let preview = timing.preview(args.after(zone.time_zone())?, None, args.count as usize, &Calendars::default());
+    let preview = preview.map_err(refusal)?;
+    preview.warnings.iter().for_each(output::warning);
+    match format {
+        Format::Json => output::json(&json!({"summary": preview.summary, "next": preview.next})),
+        Format::Table => print(&preview.summary, &preview, &zone),
+    }
+}
+
+fn manifest(file: &Path, args: &Args, format: Format) -> Result<()> {
+    let manifest = check_file(file)?;
+    let definitions = &manifest.definitions;
+    let (after, calendars) = (args.after(&TimeZone::system())?, definitions.own_calendars());
+
+    let broken = definitions.calendars.iter().enumerate().filter_map(|(index, calendar)| {
+        Some(calendars.fault(&calendar.name)?.clone().within(format_args!("calendars[{index}]")))
+    });
+    let (mut faults, mut previews): (Vec<_>, Vec<_>) = (broken.collect(), Vec::new());
+    for (place, trigger) in definitions.all_triggers() {
+        match trigger.spec.timing.preview(after, trigger.fired_through, args.count as usize, &calendars) {
+            Ok(preview) => previews.push((place, trigger, preview)),
+            Err(fault) => faults.push(fault.within(place)),
+        }
+    }
+    if !faults.is_empty() {
+        return Err(manifest.locate(faults).into());
+    }
+    if previews.is_empty() && format == Format::Table {
+        output::note("The manifest is valid, and has no triggers.");
+    }
+
+    let paused_groups = definitions.groups.iter().filter(|group| group.paused == Some(true));
+    let paused_groups: HashSet<_> = paused_groups.map(|group| &group.name).collect();
+    for (place, trigger, preview) in previews {
+        let (key, job) = (trigger.key.to_string(), trigger.job.to_string());
+        let paused = trigger.paused == Some(true)
+            || place.job.is_some_and(|job| definitions.jobs[job].paused == Some(true))
+            || [&trigger.key.group, &trigger.job.group].iter().any(|group| paused_groups.contains(group));
+        preview.warnings.iter().for_each(|warning| output::warning(format_args!("trigger {key}: {warning}")));
+        if format == Format::Json {
+            let (summary, next) = (preview.summary, preview.next);
+            output::json(&json!({"job": job, "trigger": key, "paused": paused, "summary": summary, "next": next}))?;
+        } else {
+            let name = if key == job { job } else { format!("{job}, trigger {key}") };
+            let heading = format!("{name}: {}{}", preview.summary, if paused { "; paused" } else { "" });
+            print(&heading, &preview, &trigger.spec.timing.zone()?)?;
+        }
+    }
+    Ok(())
+}
+
+/// In the schedule's own zone, where its times are the ones that were written.
+fn print(heading: &str, preview: &Preview, zone: &Zone) -> Result<()> {
+    output::line(heading)?;
+    if preview.next.is_empty() {
+        return output::line("  no further times");
+    }
+    let now = Timestamp::now();
+    let times = preview.next.iter().map(|&time| {
+        (
+            time.to_zoned_datetime(zone.time_zone().clone()).strftime("  %a %F %T %Z").to_string(),
+            words::relative(time, now),
+        )
+    });
+    let (clocks, distances): (Vec<_>, Vec<_>) = times.unzip();
+    Table::of_fields(clocks.iter().map(String::as_str).zip(distances).collect()).print()
+}

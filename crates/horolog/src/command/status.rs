@@ -1,0 +1,118 @@
+//! `horolog status`
+
+use anyhow::Result;
+use horolog_client::proto::{Backlog, ClusterStatus, Node, TriggerProblem, Worker};
+use serde_json::{Value, json};
+
+use crate::{
+    connect,
+    output::{self, Format, Table, words},
+};
+
+const HANDLERS_SHOWN: usize = 8;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    connection: connect::Args,
+}
+
+pub async fn run(args: Args, format: Format) -> Result<()> {
+    let status = args.connection.client()?.get_cluster_status(()).await?;
+    format.result(headline(&status), object(&status))?;
+    if format == Format::Json {
+        return Ok(());
+    }
+    if status.nodes.iter().all(|node| node.standby) {
+        output::line("Every node is on standby, so nothing fires.")?;
+    }
+    Table::new(["NODE", "MODE", "VERSION", "UP SINCE"], status.nodes.iter().map(node_row)).print_below()?;
+    let workers = status.workers.iter().map(worker_row);
+    Table::new(["WORKER", "NODE", "RUNNING", "LABELS", "HANDLERS"], workers).print_below()?;
+    let backlogs = status.backlogs.iter().map(backlog_row);
+    Table::new(["WAITING FOR", "LABELS", "EXECUTIONS", "OLDEST", "CAUSE"], backlogs).print_below()?;
+    let problems = status.problems.iter().map(|problem| [problem.trigger.clone(), problem.problem.clone()]);
+    Table::new(["TRIGGER SET ASIDE", "PROBLEM"], problems).print_below()
+}
+
+fn headline(status: &ClusterStatus) -> String {
+    let overdue = match status.overdue_count {
+        0 => "nothing overdue".to_owned(),
+        count => {
+            let longest = words::between(status.oldest_overdue_time, status.time);
+            format!("{} overdue, by up to {longest}", words::counted(count, "trigger"))
+        }
+    };
+    let (nodes, workers) = (words::counted(status.nodes.len(), "node"), words::counted(status.worker_count, "worker"));
+    format!("{nodes}, {workers}; {} running, {} waiting, {overdue}.", status.running_count, status.waiting_count)
+}
+
+fn node_row(node: &Node) -> [String; 4] {
+    let mode = if node.standby { "standby" } else { "firing" };
+    [node.name.clone(), mode.to_owned(), node.version.clone(), words::when(node.start_time)]
+}
+
+fn worker_row(worker: &Worker) -> [String; 5] {
+    let shown = worker.handlers.iter().take(HANDLERS_SHOWN).map(words::handler);
+    let more = worker.handlers.len().checked_sub(HANDLERS_SHOWN).filter(|&more| more > 0);
+    let handlers = words::joined(shown.chain(more.map(|more| format!("and {more} more"))));
+    let running = format!("{} of {}", worker.running_count, worker.capacity);
+    [worker.name.clone(), worker.node.clone(), running, words::labels(&worker.labels), handlers]
+}
+
+fn backlog_row(backlog: &Backlog) -> [String; 5] {
+    [
+        words::maybe(backlog.handler.as_ref().map(words::handler)),
+        words::labels(&backlog.labels),
+        backlog.count.to_string(),
+        words::from_now(backlog.oldest_time),
+        if backlog.offered { "its workers are busy" } else { "no worker offers it" }.to_owned(),
+    ]
+}
+
+fn object(status: &ClusterStatus) -> Value {
+    let node = |node: &Node| {
+        json!({
+            "id": node.id,
+            "name": node.name,
+            "version": node.version,
+            "standby": node.standby,
+            "started_at": words::instant(node.start_time),
+            "clock_skew_ms": node.clock_skew.map(|skew| skew.seconds * 1000 + i64::from(skew.nanos) / 1_000_000),
+        })
+    };
+    let worker = |worker: &Worker| {
+        json!({
+            "id": worker.id,
+            "name": worker.name,
+            "node": worker.node,
+            "handlers": worker.handlers.iter().map(words::handler).collect::<Value>(),
+            "labels": worker.labels,
+            "capacity": worker.capacity,
+            "running": worker.running_count,
+            "lease_expires_at": words::instant(worker.lease_expire_time),
+        })
+    };
+    let backlog = |backlog: &Backlog| {
+        json!({
+            "handler": backlog.handler.as_ref().map(words::handler),
+            "labels": backlog.labels,
+            "count": backlog.count,
+            "oldest_at": words::instant(backlog.oldest_time),
+            "offered": backlog.offered,
+        })
+    };
+    let problem = |problem: &TriggerProblem| json!({"trigger": problem.trigger, "problem": problem.problem});
+    json!({
+        "time": words::instant(status.time),
+        "nodes": status.nodes.iter().map(node).collect::<Value>(),
+        "workers": status.workers.iter().map(worker).collect::<Value>(),
+        "worker_count": status.worker_count,
+        "running": status.running_count,
+        "waiting": status.waiting_count,
+        "overdue": status.overdue_count,
+        "oldest_overdue_at": words::instant(status.oldest_overdue_time),
+        "backlogs": status.backlogs.iter().map(backlog).collect::<Value>(),
+        "problems": status.problems.iter().map(problem).collect::<Value>(),
+    })
+}

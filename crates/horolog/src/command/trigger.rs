@@ -1,0 +1,84 @@
+//! `horolog trigger`
+
+use anyhow::Result;
+use horolog_client::proto::ResumeTriggerRequest;
+use serde_json::json;
+
+use super::{
+    key,
+    view::{self, trigger as show},
+};
+use crate::{connect, output::Format, pages};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+A KEY is GROUP/NAME. A trigger that was given no name has the key of its job.
+
+Examples:
+  horolog trigger list --job orders/sync
+  horolog trigger resume orders/sync --catch-up")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    connection: connect::Args,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List triggers with their next times
+    #[command(alias = "ls")]
+    List {
+        /// Only this group's
+        #[arg(long, value_parser = super::name)]
+        group: Option<String>,
+        /// Only this job's
+        #[arg(long, value_name = "KEY", value_parser = key)]
+        job: Option<String>,
+    },
+    /// Show a trigger with its policies
+    Get {
+        #[arg(value_parser = key)]
+        key: String,
+    },
+    /// Hold a trigger's slots; started work finishes
+    Pause {
+        #[arg(value_parser = key)]
+        key: String,
+    },
+    /// End a trigger's own pause
+    Resume {
+        #[arg(value_parser = key)]
+        key: String,
+        /// Hand the paused slots to the misfire policy instead of dropping them
+        #[arg(long)]
+        catch_up: bool,
+    },
+    /// Delete a trigger and cancel its executions
+    Delete {
+        #[arg(value_parser = key)]
+        key: String,
+    },
+}
+
+pub async fn run(args: Args, format: Format) -> Result<()> {
+    let client = args.connection.client()?;
+    match args.action {
+        Action::List { group, job } => {
+            let triggers = pages::triggers(&client, &group.unwrap_or_default(), &job.unwrap_or_default()).await?;
+            format.list(&triggers, "No triggers.", show::HEADINGS, show::row, show::object)
+        }
+        Action::Get { key } => show::print(&client.get_trigger(key).await?, format),
+        Action::Pause { key } => {
+            format.result(format!("Paused trigger {key}."), show::object(&client.pause_trigger(key).await?))
+        }
+        Action::Resume { key, catch_up } => {
+            let trigger = client.resume_trigger(ResumeTriggerRequest { trigger: key.clone(), catch_up }).await?;
+            format.result(view::resumed(&format!("trigger {key}"), &trigger.pauses), show::object(&trigger))
+        }
+        Action::Delete { key } => {
+            client.delete_trigger(&key).await?;
+            format.result(format!("Deleted trigger {key}."), json!({"trigger": key, "deleted": true}))
+        }
+    }
+}

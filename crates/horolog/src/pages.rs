@@ -1,0 +1,65 @@
+//! Whole lists, gathered from their pages.
+
+use horolog_client::{Client, Error, proto::*};
+use horolog_core::limits;
+
+pub const ALL: usize = usize::MAX;
+
+/// Up to `limit` items, and whether there may be more. `page` takes a page's size and token.
+pub async fn gather<T, F: Future<Output = Result<(Vec<T>, String), Error>>>(
+    limit: usize,
+    page: impl Fn(i32, String) -> F,
+) -> Result<(Vec<T>, bool), Error> {
+    let (mut items, mut token) = (Vec::new(), String::new());
+    loop {
+        let (found, next) = page((limit - items.len()).min(limits::PAGE_ROWS) as i32, token).await?;
+        items.extend(found);
+        if next.is_empty() || items.len() >= limit {
+            return Ok((items, !next.is_empty()));
+        }
+        token = next;
+    }
+}
+
+/// An empty `group` means every group.
+pub async fn jobs(client: &Client, group: &str) -> Result<Vec<Job>, Error> {
+    let page = |page_size, page_token| async move {
+        let page = client.list_jobs(ListJobsRequest { group: group.to_owned(), page_size, page_token }).await?;
+        Ok((page.jobs, page.next_page_token))
+    };
+    Ok(gather(ALL, page).await?.0)
+}
+
+pub async fn triggers(client: &Client, group: &str, job: &str) -> Result<Vec<Trigger>, Error> {
+    let page = |page_size, page_token| async move {
+        let request = ListTriggersRequest { group: group.to_owned(), job: job.to_owned(), page_size, page_token };
+        client.list_triggers(request).await.map(|page| (page.triggers, page.next_page_token))
+    };
+    Ok(gather(ALL, page).await?.0)
+}
+
+/// A job comes with its first triggers only.
+pub async fn triggers_of(client: &Client, job: &Job) -> Result<Vec<Trigger>, Error> {
+    if job.triggers.len() >= job.trigger_count as usize {
+        return Ok(job.triggers.clone());
+    }
+    triggers(client, "", &format!("{}/{}", job.group, job.name)).await
+}
+
+pub async fn groups(client: &Client) -> Result<Vec<Group>, Error> {
+    let page = |page_size, page_token| async move {
+        client
+            .list_groups(ListGroupsRequest { page_size, page_token })
+            .await
+            .map(|page| (page.groups, page.next_page_token))
+    };
+    Ok(gather(ALL, page).await?.0)
+}
+
+pub async fn calendars(client: &Client) -> Result<Vec<Calendar>, Error> {
+    let page = |page_size, page_token| async move {
+        let page = client.list_calendars(ListCalendarsRequest { page_size, page_token }).await?;
+        Ok((page.calendars, page.next_page_token))
+    };
+    Ok(gather(ALL, page).await?.0)
+}
