@@ -8,6 +8,8 @@ mod output;
 mod pages;
 mod shutdown;
 mod token_file;
+mod watch;
+mod worker;
 
 use std::{process::ExitCode, time::Duration};
 
@@ -40,6 +42,8 @@ The exit status is 1 for a failure or a refusal, and 2 for a wrong call.";
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Run the commands and web applications that a worker file offers
+    Worker(worker::Args),
     /// Create and change the jobs, triggers and calendars that a manifest lists
     Apply(command::apply::Args),
     /// Print every job, trigger and calendar as a manifest
@@ -77,6 +81,7 @@ enum Command {
 
 async fn run(command: Command, format: output::Format) -> Result<()> {
     match command {
+        Command::Worker(args) => worker::main(args, format).await,
         Command::Apply(args) => command::apply::run(args, format).await,
         Command::Export(args) => command::export::run(args, format).await,
         Command::Next(args) => command::next::run(args, format),

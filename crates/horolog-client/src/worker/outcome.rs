@@ -52,6 +52,13 @@ impl Outcome {
     }
 }
 
+/// Its message.
+impl fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.message)
+    }
+}
+
 impl From<()> for Outcome {
     fn from((): ()) -> Self {
         Self::default()
@@ -92,7 +99,7 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.error)
+        formatter.pad(&self.error)
     }
 }
 

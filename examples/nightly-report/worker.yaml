@@ -1,0 +1,4 @@
+handlers:
+  - class: reports
+    method: diskUsage
+    command: [./report.sh]
