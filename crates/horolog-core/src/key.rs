@@ -9,7 +9,7 @@ use crate::violation::{Violation, check_group, check_name};
 pub const DEFAULT_GROUP: &str = "DEFAULT";
 
 /// Names a job or a trigger. It is written `GROUP/NAME`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key {
     pub group: String,
     pub name: String,

@@ -3,12 +3,24 @@
 //! This crate serves Horolog's own server and binary, and is not a stable interface. Its serde forms are what the
 //! store writes, so a field may be added, with a default, but never renamed.
 
+pub mod access;
+pub mod declaration;
 pub mod definition;
+pub mod execution;
 pub mod instant;
+pub mod job;
 pub mod key;
 pub mod limits;
 pub mod manifest;
+pub mod pause;
+pub mod refusal;
+pub mod report;
+pub mod route;
+pub mod skip;
+pub mod stored;
+pub mod trigger;
 pub mod violation;
+pub mod why;
 
 /// For `skip_serializing_if`: stored records and exported manifests leave defaults out.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

@@ -30,3 +30,6 @@ pub const MESSAGE_BYTES: usize = 4 * 1024;
 pub const WORKER_CAPACITY: u32 = 10_000;
 pub const WORKER_HANDLERS: usize = 10_000;
 pub const TOKEN_GROUPS: usize = 1_000;
+pub const TOKEN_NETWORKS: usize = 100;
+pub const WORKER_APPLICATIONS: usize = 100;
+pub const LOG_CHUNK_BYTES: usize = 64 * 1024;

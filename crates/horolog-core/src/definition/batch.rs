@@ -7,8 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{CalendarSpec, Calendars, JobSpec, TriggerSpec};
 use crate::{
+    access::{Caller, Permission},
     key::Key,
-    violation::{Violation, check_group, check_json_text, require},
+    limits,
+    refusal::Refusal,
+    violation::{Violation, check_group, check_json_text, check_limit, require},
 };
 
 /// What a manifest or a batch holds.
@@ -21,7 +24,8 @@ pub struct Definitions {
     pub groups: Vec<GroupInput>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct JobInput {
     pub key: Key,
     pub spec: JobSpec,
@@ -34,7 +38,8 @@ pub struct JobInput {
     pub triggers: Vec<TriggerInput>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TriggerInput {
     pub key: Key,
     pub job: Key,
@@ -98,6 +103,18 @@ pub enum Effect {
     Resumed,
 }
 
+impl Effect {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Created => "create",
+            Self::Updated => "update",
+            Self::Deleted => "delete",
+            Self::Paused => "pause",
+            Self::Resumed => "resume",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub kind: Kind,
@@ -128,6 +145,20 @@ impl Definitions {
     /// The calendars that these definitions bring with them.
     pub fn own_calendars(&self) -> Calendars {
         Calendars::new(self.calendars.iter().map(|input| (input.name.as_str(), &input.spec, Timestamp::UNIX_EPOCH)))
+    }
+
+    /// Refuses definitions that are faulty, too many, or not the caller's to write.
+    pub fn admit(&self, caller: &Caller) -> Result<(), Refusal> {
+        check_limit("jobs", self.count(), limits::BATCH_DEFINITIONS, "definitions in one batch")?;
+        let of_triggers = self.all_triggers().flat_map(|(_, trigger)| [&trigger.key.group, &trigger.job.group]);
+        let of_jobs = self.jobs.iter().map(|job| &job.key.group);
+        let named = self.groups.iter().map(|group| &group.name);
+        of_jobs.chain(of_triggers).chain(named).try_for_each(|group| caller.reach(group))?;
+        if !self.calendars.is_empty() {
+            caller.permit(Permission::ChangeCluster)?;
+        }
+        let violations = self.check();
+        if violations.is_empty() { Ok(()) } else { Err(Refusal::Invalid(violations)) }
     }
 
     /// Every fault that shows without knowing what is already stored, at most one for each definition.

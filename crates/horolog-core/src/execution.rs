@@ -1,0 +1,281 @@
+//! Executions and their attempts, while they last and once they have ended.
+
+use std::{fmt, str::FromStr};
+
+use jiff::{Timestamp, fmt::serde::timestamp::microsecond};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    definition::{JobSpec, Overrides},
+    is_default,
+    route::{Need, Route},
+    skip::Cause,
+    stored::Id,
+};
+
+/// Identifies an execution, and orders it in its job's line and in history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ExecutionId {
+    /// The slot of a scheduled execution, and for any other the millisecond in which it was asked for.
+    pub due_at: Timestamp,
+    pub number: Id,
+}
+
+impl fmt::Display for ExecutionId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:x}-{:x}", self.due_at.as_millisecond(), self.number)
+    }
+}
+
+impl FromStr for ExecutionId {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let (due_at, number) = text.trim().split_once('-').ok_or(())?;
+        Ok(Self { due_at: Timestamp::from_millisecond(hex(due_at)?).map_err(drop)?, number: hex(number)? })
+    }
+}
+
+/// Identifies an attempt. It names the job too, so that a result leads straight to the row to lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AttemptId {
+    pub job: Id,
+    pub execution: Id,
+    pub fence: i64,
+}
+
+impl fmt::Display for AttemptId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:x}.{:x}.{:x}", self.job, self.execution, self.fence)
+    }
+}
+
+impl FromStr for AttemptId {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let (job, rest) = text.split_once('.').ok_or(())?;
+        let (execution, fence) = rest.split_once('.').ok_or(())?;
+        Ok(Self { job: hex(job)?, execution: hex(execution)?, fence: hex(fence)? })
+    }
+}
+
+fn hex(digits: &str) -> Result<i64, ()> {
+    u64::from_str_radix(digits, 16).map(u64::cast_signed).map_err(drop)
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    #[default]
+    Schedule,
+    Manual,
+    Backfill,
+    Retry,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Waiting,
+    Running,
+    #[default]
+    Succeeded,
+    Failed,
+    Cancelled,
+    Lost,
+    Skipped,
+}
+
+impl Status {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Waiting => "waiting",
+            Self::Running => "running",
+            Self::Succeeded => "succeeded",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+            Self::Lost => "lost",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attempt {
+    pub worker: String,
+    pub node: String,
+    pub fence: i64,
+    #[serde(rename = "from", with = "microsecond::required")]
+    pub started_at: Timestamp,
+    #[serde(rename = "to", with = "microsecond::optional", skip_serializing_if = "is_default")]
+    pub finished_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub status: Status,
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub error: String,
+    /// How far into its log the store has come.
+    #[serde(skip_serializing_if = "is_default")]
+    pub logged: u64,
+}
+
+/// What stays of an execution in history.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    #[serde(skip_serializing_if = "is_default")]
+    pub origin: Origin,
+    /// The trigger's key; empty for a manual run and its retries.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trigger: String,
+    /// For a backfill or a retry, the time that it runs again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub slot: Option<Timestamp>,
+    /// For the retry of a manual run, that run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub repeats: Option<Id>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub overrides: Overrides,
+    #[serde(skip_serializing_if = "is_default")]
+    pub attempts: Vec<Attempt>,
+    /// Why it was told to stop, as the end of a sentence: "token ops cancelled it".
+    #[serde(skip_serializing_if = "is_default")]
+    pub stop: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub skipped: Option<Box<Cause>>,
+}
+
+impl Record {
+    pub fn scheduled_at(&self, id: ExecutionId) -> Timestamp {
+        self.slot.unwrap_or(id.due_at)
+    }
+
+    /// Users keep these keys, so their derivation never changes.
+    pub fn idempotency_key(&self, id: ExecutionId) -> Uuid {
+        const NAMESPACE: Uuid = Uuid::from_u128(0x6f0c_1d3e_8a52_4b7f_9c41_d2e5_7a90_b386);
+        let slot = self.scheduled_at(id).as_millisecond();
+        let name = match self.trigger.as_str() {
+            "" => format!("{}\n{slot}", self.repeats.unwrap_or(id.number)),
+            trigger => format!("{trigger}\n{slot}"),
+        };
+        Uuid::new_v5(&NAMESPACE, name.as_bytes())
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.attempts.iter().filter(|attempt| attempt.status == status).count()
+    }
+}
+
+/// Where a live execution stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Behind another execution of its job. No search for work sees it.
+    Queued,
+    /// Out of its job's line, until its trigger is resumed.
+    Suspended,
+    /// For any worker to take from then on.
+    Ready(Timestamp),
+    /// With this worker.
+    Running(Id),
+}
+
+/// What an execution has from its first start to its end.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Start {
+    /// The job's definition at that moment.
+    pub spec: JobSpec,
+    /// Its trigger has something to do when it ends.
+    #[serde(skip_serializing_if = "is_default")]
+    pub awaited: bool,
+    /// Its job has been deleted since. What it reports must not reach a new job of the same key.
+    #[serde(skip_serializing_if = "is_default")]
+    pub orphaned: bool,
+}
+
+/// An execution that has not ended.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Execution {
+    pub id: ExecutionId,
+    pub trigger: Option<Id>,
+    pub phase: Phase,
+    pub route: Route,
+    pub priority: i32,
+    pub record: Record,
+    /// Set from when it first holds its job.
+    pub start: Option<Start>,
+}
+
+impl Execution {
+    pub fn status(&self) -> Status {
+        if matches!(self.phase, Phase::Running(_)) { Status::Running } else { Status::Waiting }
+    }
+
+    /// Whether it waits in its job's line for its first start.
+    pub fn is_in_line(&self) -> bool {
+        self.start.is_none() && self.phase != Phase::Suspended
+    }
+
+    /// The trigger that waits for this execution to start or to end.
+    pub fn awaited_by(&self) -> Option<Id> {
+        let awaited = self.start.as_ref().map_or(self.record.origin == Origin::Schedule, |start| start.awaited);
+        self.trigger.filter(|_| awaited)
+    }
+
+    /// The definition that it runs under, given its job's present one.
+    pub fn spec<'a>(&'a self, present: &'a JobSpec) -> &'a JobSpec {
+        self.start.as_ref().map_or(present, |start| &start.spec)
+    }
+
+    pub fn need(&self, present: &JobSpec) -> Need {
+        let spec = self.spec(present);
+        Need { handler: self.record.overrides.handler(spec), labels: spec.labels.clone() }
+    }
+
+    /// The worker and the attempt that it is running.
+    pub fn running(&self, job: Id) -> Option<(Id, AttemptId)> {
+        let Phase::Running(worker) = self.phase else { return None };
+        Some((worker, AttemptId { job, execution: self.id.number, fence: self.record.attempts.last()?.fence }))
+    }
+}
+
+/// An execution in history.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ended {
+    pub id: ExecutionId,
+    pub trigger: Option<Id>,
+    pub status: Status,
+    pub finished_at: Timestamp,
+    pub record: Record,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn id(due_at: &str, number: Id) -> ExecutionId {
+        ExecutionId { due_at: due_at.parse().unwrap(), number }
+    }
+
+    #[test]
+    fn ids_survive_being_written_down() {
+        for id in [id("2027-01-01T00:00:00.25Z", 16_384), id("1960-01-01T00:00:00Z", 1)] {
+            assert_eq!(id.to_string().parse(), Ok(id));
+        }
+        assert!("12345".parse::<ExecutionId>().is_err() && "7fffffffffffffff-1".parse::<ExecutionId>().is_err());
+    }
+
+    #[test]
+    fn the_idempotency_key_belongs_to_the_slot_and_not_to_the_execution() {
+        let (first, later) = (id("2027-01-01T00:00:00Z", 1), id("2027-02-01T00:00:00Z", 2));
+        let scheduled = Record { trigger: "billing/monthly".into(), ..Record::default() };
+        let backfilled = Record { origin: Origin::Backfill, slot: Some(first.due_at), ..scheduled.clone() };
+
+        assert_eq!(scheduled.idempotency_key(first), backfilled.idempotency_key(later));
+        assert_ne!(scheduled.idempotency_key(first), scheduled.idempotency_key(later));
+    }
+}

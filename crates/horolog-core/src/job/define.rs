@@ -1,0 +1,168 @@
+//! Registering a job and its triggers. An unchanged definition changes nothing.
+
+use std::collections::HashSet;
+
+use super::{Context, Job};
+use crate::{
+    definition::{Change, Effect, JobInput, Kind, Owner, TriggerInput},
+    instant::{just_before, plus},
+    pause::Switch,
+    refusal::Refusal,
+    skip::Cause,
+    trigger::Trigger,
+};
+
+/// Who registers, and what has come of it so far.
+#[derive(Debug, Default)]
+pub struct Registered {
+    pub owner: Owner,
+    pub actor: String,
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+}
+
+impl Registered {
+    pub fn note(&mut self, kind: Kind, target: impl ToString, effect: Effect) {
+        self.changes.push(Change { kind, target: target.to_string(), effect });
+    }
+}
+
+impl Job {
+    /// Whether registering `input` bears on the live executions, which the store must then load.
+    pub fn is_changed_by(&self, input: &JobInput) -> bool {
+        self.definition.effect_of(&input.spec).is_some()
+    }
+
+    /// Registers the job itself. Returns whether that resumed it, so that every trigger must be reviewed.
+    pub fn define(&mut self, input: &JobInput, by: &mut Registered, cx: &Context) -> Result<bool, Refusal> {
+        self.definition.check_version(Kind::Job, &self.key, input.version)?;
+        if let Some(effect) = self.definition.effect_of(&input.spec) {
+            if effect == Effect::Created && !self.definition.is_retired_from(&by.owner) {
+                input.initial_state.as_deref().unwrap_or(Self::NO_STATE).clone_into(&mut self.state);
+            }
+            let shorter = self.progress.kept > 0 && self.spec().history != input.spec.history;
+            if !self.progress.is_stored() || shorter {
+                self.progress.prune_at = if shorter { cx.now } else { plus(cx.now, input.spec.history.age()) };
+            }
+            self.progress.spent = false;
+            self.definition.redefine(input.spec.clone(), &by.owner, cx.now);
+            self.reroute();
+            by.note(Kind::Job, &self.key, effect);
+        }
+        let Some(switch) = input.paused.map(Switch::stated) else { return Ok(false) };
+        let switched = self.switch(switch, &by.actor, cx)?;
+        if switched {
+            by.note(Kind::Job, &self.key, switch.effect());
+        }
+        Ok(switched && switch != Switch::Pause)
+    }
+
+    /// An execution that has not started follows the present definitions.
+    fn reroute(&mut self) {
+        for execution in self.executions.iter_mut().filter(|execution| execution.start.is_none()) {
+            execution.route = execution.need(&self.definition.spec).route();
+        }
+    }
+
+    /// Registers the trigger at `index`, which may be vacant.
+    pub fn define_trigger(
+        &mut self,
+        index: usize,
+        input: &TriggerInput,
+        by: &mut Registered,
+        cx: &Context,
+    ) -> Result<(), Refusal> {
+        let trigger = &self.triggers[index];
+        trigger.definition.check_version(Kind::Trigger, &input.key, input.version)?;
+        if let Some(effect) = trigger.definition.effect_of(&input.spec) {
+            input.spec.overrides.check_merged(self.spec())?;
+            let warnings = match effect {
+                Effect::Created => self.create_trigger(index, input, by, cx)?,
+                _ => self.change_trigger(index, input, by, cx)?,
+            };
+            by.warnings.extend(warnings.iter().map(|warning| format!("trigger {}: {warning}", input.key)));
+            if self.triggers[index].is_finished() {
+                let key = &input.key;
+                by.warnings
+                    .push(format!("trigger {key} has no slot left, so it is stored as finished and will not fire"));
+            }
+            by.note(Kind::Trigger, &input.key, effect);
+        }
+        if let Some(switch) = input.paused.map(Switch::stated)
+            && self.switch_trigger(self.triggers[index].id, switch, &by.actor, cx)?
+        {
+            by.note(Kind::Trigger, &input.key, switch.effect());
+        }
+        Ok(())
+    }
+
+    fn create_trigger(
+        &mut self,
+        index: usize,
+        input: &TriggerInput,
+        by: &Registered,
+        cx: &Context,
+    ) -> Result<Vec<String>, Refusal> {
+        let mut registration = input.spec.timing.register(input.fired_through.unwrap_or(cx.now), &cx.calendars)?;
+        let warnings = std::mem::take(&mut registration.warnings);
+        let trigger = &mut self.triggers[index];
+        trigger.definition.redefine(input.spec.clone(), &by.owner, cx.now);
+        trigger.begin(registration, input.fired_through, &cx.calendars);
+        trigger.put_in_scan(&cx.calendars);
+        (self.progress.triggers, self.progress.spent) = (self.progress.triggers + 1, false);
+        Ok(warnings)
+    }
+
+    fn change_trigger(
+        &mut self,
+        index: usize,
+        input: &TriggerInput,
+        by: &Registered,
+        cx: &Context,
+    ) -> Result<Vec<String>, Refusal> {
+        let mut registration = input.spec.timing.register(self.triggers[index].anchor(), &cx.calendars)?;
+        let warnings = std::mem::take(&mut registration.warnings);
+        let rescheduled = self.triggers[index].spec().timing != input.spec.timing;
+        // Taking in a resume may finish the trigger, which must not delete what is being registered.
+        self.triggers[index].definition.spec.delete_when_finished = false;
+        let old = self.review(index, cx);
+        let kept_from = old.as_ref().and_then(|old| self.triggers[index].kept_from(old, &registration, cx.now));
+        if let Some(old) = old.filter(|_| rescheduled) {
+            let cause = self.cause_or_pause(index, Cause::Rescheduled { actor: by.actor.clone(), at: cx.now }, cx);
+            self.skip(index, &old, kept_from.map_or(cx.now, just_before), cause, cx);
+        }
+
+        let waiting = self.unstarted(index);
+        let trigger = &mut self.triggers[index];
+        trigger.definition.redefine(input.spec.clone(), &by.owner, cx.now);
+        if rescheduled {
+            trigger.reschedule(registration, kept_from, cx.now, &cx.calendars);
+        }
+        match waiting {
+            Some(at) => {
+                let execution = &mut *self.executions[at];
+                (execution.record.overrides, execution.priority) =
+                    (input.spec.overrides.clone(), input.spec.priority());
+                execution.route = execution.need(&self.definition.spec).route();
+            }
+            // What was its last slot may still be running, but now others follow.
+            None if trigger.progress.next_slot.is_some() => trigger.progress.awaits = None,
+            None => {}
+        }
+        trigger.put_in_scan(&cx.calendars);
+        Ok(warnings)
+    }
+
+    /// Removes the loaded triggers that a manifest or code gave the job, and that it no longer lists.
+    pub fn drop_unlisted(&mut self, input: &JobInput, by: &mut Registered, cx: &Context) {
+        let listed: HashSet<_> = input.triggers.iter().map(|trigger| &trigger.key).collect();
+        for index in 0..self.triggers.len() {
+            let Trigger { key, definition, .. } = &self.triggers[index];
+            if by.owner != Owner::Api && definition.owner == by.owner && definition.exists() && !listed.contains(key) {
+                by.note(Kind::Trigger, key, Effect::Deleted);
+                self.retire_trigger(index, &by.actor, cx);
+                self.progress.spent = false;
+            }
+        }
+    }
+}

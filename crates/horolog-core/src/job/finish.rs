@@ -1,0 +1,143 @@
+//! The ends of attempts and of executions.
+
+use horolog_schedule::Length;
+
+use super::{Context, Job};
+use crate::{
+    execution::{AttemptId, Ended, Phase, Status},
+    instant::plus,
+    limits,
+    report::{Ending, LogChunk, Outcome},
+    stored::Id,
+};
+
+/// Gives a worker's new offer time to arrive, so that what it declined is not handed straight back.
+const AFTER_DECLINE: Length = Length::from_millis(50);
+
+impl Job {
+    /// Only the lease holder reports, and only on the attempt that is running. Anything else is stale.
+    fn current(&self, worker: Id, attempt: AttemptId) -> Option<usize> {
+        let at = self.execution_index(attempt.execution)?;
+        (self.executions[at].running(self.id) == Some((worker, attempt))).then_some(at)
+    }
+
+    pub fn append_log(&mut self, worker: Id, chunk: &LogChunk) {
+        let Some(at) = self.current(worker, chunk.attempt) else { return };
+        let logged = self.executions[at].record.attempts.last().map_or(0, |attempt| attempt.logged);
+        if let Some(fitted) = chunk.fitted(logged)
+            && let Some(attempt) = self.executions[at].record.attempts.last_mut()
+        {
+            attempt.logged = chunk.end();
+            self.news.logs.push(fitted);
+        }
+    }
+
+    /// Ends an attempt. Returns false, having changed nothing, if it is stale.
+    pub fn finish(&mut self, worker: Id, attempt: AttemptId, outcome: &Outcome, cx: &Context) -> bool {
+        let Some(at) = self.current(worker, attempt) else { return false };
+        let stopped = self.executions[at].record.stop.is_some();
+        let status = match outcome.ending {
+            // The work is done, so a cancellation that came too late must not hide it.
+            Ending::Succeeded => Status::Succeeded,
+            _ if stopped => Status::Cancelled,
+            Ending::Failed | Ending::TimedOut => Status::Failed,
+            Ending::Stopped | Ending::Lost => Status::Lost,
+            Ending::Declined => Status::Waiting,
+        };
+        if outcome.ending == Ending::Declined {
+            self.executions[at].record.attempts.pop();
+        } else {
+            self.close_attempt(at, status, outcome, cx);
+        }
+
+        let execution = &self.executions[at];
+        let (spec, record) = (execution.spec(self.spec()), &execution.record);
+        let again = match status {
+            Status::Waiting => Some(AFTER_DECLINE),
+            Status::Lost if spec.recovers() && record.count(Status::Lost) <= limits::RECOVERIES => Some(Length::ZERO),
+            Status::Failed if !outcome.no_retry => spec.retry.wait_after(
+                record.count(Status::Failed) as u32,
+                attempt.fence.cast_unsigned() ^ attempt.execution.cast_unsigned(),
+            ),
+            _ => None,
+        };
+        let saves = status == Status::Succeeded
+            && execution.start.as_ref().is_some_and(|start| start.spec.is_stateful() && !start.orphaned);
+        if let Some(state) = outcome.state.as_ref().filter(|_| saves) {
+            state.clone_into(&mut self.state);
+        }
+        match again {
+            Some(wait) => self.executions[at].phase = Phase::Ready(plus(cx.now, wait)),
+            None => self.end(at, status, outcome.next_in, cx),
+        }
+        true
+    }
+
+    fn close_attempt(&mut self, at: usize, status: Status, outcome: &Outcome, cx: &Context) {
+        let timeout = self.executions[at].spec(self.spec()).timeout;
+        let Some(attempt) = self.executions[at].record.attempts.last_mut() else { return };
+        attempt.status = status;
+        attempt.finished_at = Some(cx.now.max(attempt.started_at));
+        attempt.message.clone_from(&outcome.message);
+        attempt.error = match (outcome.ending, timeout) {
+            (Ending::TimedOut, Some(timeout)) => format!("it timed out after {}", timeout.words()),
+            _ => outcome.error.clone(),
+        };
+    }
+
+    /// Cancels an execution. A running one goes on holding the job until its worker confirms, unless `force`.
+    pub(super) fn stop(&mut self, number: Id, reason: String, force: bool, cx: &Context) {
+        let Some(at) = self.execution_index(number) else { return };
+        self.executions[at].record.stop.get_or_insert(reason);
+        if matches!(self.executions[at].phase, Phase::Running(_)) {
+            self.news.stopping = true;
+            if !force {
+                return;
+            }
+            let abandoned = Outcome::of(Ending::Stopped, "it was abandoned without waiting for its worker");
+            self.close_attempt(at, Status::Cancelled, &abandoned, cx);
+        }
+        self.end(at, Status::Cancelled, None, cx);
+    }
+
+    /// Ends an execution, and lets the trigger that waited for it go on.
+    fn end(&mut self, at: usize, status: Status, next_in: Option<Length>, cx: &Context) {
+        let awaiting = self.awaiting_trigger(&self.executions[at]);
+        self.archive(at, status, cx);
+        let Some(index) = awaiting else { return };
+        let trigger = &mut self.triggers[index];
+        trigger.progress.awaits = None;
+        match trigger.slots(&cx.calendars) {
+            Ok(slots) => {
+                trigger.rearm(&slots, cx.now, next_in);
+                self.schedule(index, &slots, true, cx);
+            }
+            // Firing sets it aside with the reason. A delay needs a slot to come back to.
+            Err(_) => {
+                if trigger.spec().timing.is_delay() {
+                    trigger.progress.next_slot =
+                        Some(crate::instant::whole_millis(plus(cx.now, Length::from_millis(1))));
+                }
+                trigger.set_due(Some(cx.now));
+            }
+        }
+    }
+
+    /// Moves an execution to history.
+    pub(super) fn archive(&mut self, at: usize, status: Status, cx: &Context) {
+        let tracked = self.executions.swap_remove(at);
+        if tracked.is_stored() {
+            self.news.removed.push(tracked.id.number);
+        }
+        let execution = tracked.into_inner();
+        let last_attempt = execution.record.attempts.last().and_then(|attempt| attempt.finished_at);
+        let finished_at = last_attempt.map_or(cx.now, |ended| ended.max(cx.now));
+        if let Some(hold) = self.progress.hold.as_mut().filter(|hold| hold.execution == execution.id) {
+            hold.until = Some(finished_at);
+        }
+        self.count_into_history(cx.now);
+        let ended =
+            Ended { id: execution.id, trigger: execution.trigger, status, finished_at, record: execution.record };
+        self.news.ended.push(ended);
+    }
+}

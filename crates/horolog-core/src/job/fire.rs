@@ -1,0 +1,215 @@
+//! Turning due slots into executions and skip records.
+
+use horolog_schedule::Length;
+use jiff::Timestamp;
+
+use super::{Context, Job};
+use crate::{
+    definition::Overlap,
+    execution::{Phase, Record, Status},
+    instant::{just_before, minus, plus},
+    skip::{Cause, Obstacles},
+    stored::Id,
+    trigger::Slots,
+};
+
+/// How soon a trigger that cannot be computed is tried again, perhaps by a node that knows more.
+const SET_ASIDE_FOR: Length = Length::from_secs(60);
+
+impl Job {
+    /// Fires the trigger if it is due. Returns the new execution.
+    pub fn fire(&mut self, trigger: Id, cx: &mut Context) -> Option<Id> {
+        let index = self.trigger_index(trigger)?;
+        // Another node may have fired it between the scan and the lock.
+        self.triggers[index].progress.due_at.filter(|&due_at| due_at <= cx.now)?;
+        let slots = self.review(index, cx)?;
+        self.fire_reviewed(index, &slots, None, cx)
+    }
+
+    /// Has every loaded trigger take in the resumes and calendar changes that it has not seen.
+    pub fn review_all(&mut self, cx: &Context) {
+        for index in 0..self.triggers.len() {
+            self.review(index, cx);
+        }
+    }
+
+    /// Brings a trigger up to date and puts it in the scan. `None` if it cannot fire.
+    pub(super) fn review(&mut self, index: usize, cx: &Context) -> Option<Slots> {
+        let trigger = &mut self.triggers[index];
+        if !trigger.definition.exists() {
+            trigger.set_due(None);
+            return None;
+        }
+        let refreshed = match &self.definition.unreadable {
+            Some(cause) => Err(format!("its job's stored definition cannot be read ({cause}); register it again")),
+            None => trigger.refresh(&cx.calendars, cx.now),
+        };
+        let slots = match refreshed {
+            Ok(slots) => slots,
+            Err(problem) => {
+                trigger.progress.notes.problem = Some(problem);
+                trigger.set_due(Some(plus(cx.now, SET_ASIDE_FOR)));
+                return None;
+            }
+        };
+        let dropped = self.take_in_resumes(index, &slots, cx);
+        self.schedule(index, &slots, dropped, cx);
+        self.triggers[index].definition.exists().then_some(slots)
+    }
+
+    /// Returns whether a resume dropped any slot.
+    fn take_in_resumes(&mut self, index: usize, slots: &Slots, cx: &Context) -> bool {
+        let trigger = &self.triggers[index];
+        let pausing = self.pausing(trigger, cx);
+        let paused = pausing.holding().is_some();
+        let resumes: Vec<_> = pausing.dropped_after(trigger.resume_seen()).into_iter().cloned().collect();
+        let mut dropped = false;
+        for pause in resumes {
+            let until = pause.until.unwrap_or(cx.now);
+            self.triggers[index].progress.notes.resume_seen = Some(until);
+            if let Some(waiting) = self.unstarted(index).filter(|&at| self.executions[at].id.due_at <= until) {
+                self.skip_execution(waiting, index, slots, Cause::Paused(pause.clone()), cx);
+                dropped = true;
+            }
+            dropped |= self.skip(index, slots, until, Cause::Paused(pause), cx);
+        }
+        if let Some(waiting) = self.unstarted(index).filter(|&at| self.executions[at].phase == Phase::Suspended)
+            && !paused
+        {
+            self.executions[waiting].phase = Phase::Queued;
+        }
+        dropped
+    }
+
+    /// `waited` is what held up the execution that has just been let go, if there was one.
+    pub(super) fn fire_reviewed(
+        &mut self,
+        index: usize,
+        slots: &Slots,
+        waited: Option<Obstacles>,
+        cx: &mut Context,
+    ) -> Option<Id> {
+        let trigger = &self.triggers[index];
+        let next = trigger.progress.next_slot.filter(|_| trigger.progress.awaits.is_none())?;
+        let through = slots.due_through(next, cx.now);
+        if next > through {
+            return None;
+        }
+        if self.pausing(trigger, cx).holding().is_some() {
+            // Only here does a pause take a trigger out of the scan. The job is locked and the pauses were read after
+            // that, so the sweep of any later resume finds it.
+            self.triggers[index].set_due(None);
+            return None;
+        }
+        self.skip_missed(index, slots, (next, through), waited, cx);
+        let slot = self.triggers[index].progress.next_slot.filter(|&slot| slot <= through);
+        let fired = slot.map(|slot| self.create(index, slots, slot, cx));
+        self.schedule(index, slots, true, cx);
+        fired
+    }
+
+    /// Applies the misfire policy, `start_within` and `overlap: skip` to the slots that are due.
+    fn skip_missed(
+        &mut self,
+        index: usize,
+        slots: &Slots,
+        (next, through): (Timestamp, Timestamp),
+        waited: Option<Obstacles>,
+        cx: &Context,
+    ) {
+        let spec = self.triggers[index].spec();
+        let (catch_up, deadline) = (spec.catch_up(), spec.deadline());
+        let obstacles = |job: &Self| waited.clone().unwrap_or_else(|| job.obstacles(index, next, cx));
+
+        let first = slots.earliest_of_latest(next, through, catch_up);
+        if first > next {
+            self.skip(index, slots, just_before(first), Cause::Overtaken { catch_up, obstacles: obstacles(self) }, cx);
+        }
+        if let Some(within) = deadline {
+            let expired = slots.due_through(first, just_before(minus(cx.now, within)));
+            if first <= expired {
+                self.skip(index, slots, expired, Cause::TooLate { within, obstacles: obstacles(self) }, cx);
+            }
+        }
+        if self.spec().overlap == Overlap::Skip
+            && let Some(slot) = self.triggers[index].progress.next_slot
+            && let Some(hold) = self.progress.hold.filter(|hold| hold.covers(slots.due_at(slot)))
+        {
+            let held_through = hold.until.map_or(through, |until| slots.due_through(slot, until).min(through));
+            self.skip(index, slots, held_through, Cause::Held(hold.execution), cx);
+        }
+    }
+
+    /// What has stood in the trigger's way since `slot`.
+    pub(super) fn obstacles(&self, index: usize, slot: Timestamp, cx: &Context) -> Obstacles {
+        let pause = self.pausing(&self.triggers[index], cx).latest_caught_up();
+        Obstacles {
+            hold: self.progress.hold.filter(|hold| hold.until.is_none_or(|until| until > slot)),
+            pause: pause.filter(|pause| pause.until >= Some(slot)).cloned(),
+            ..Obstacles::default()
+        }
+    }
+
+    fn create(&mut self, index: usize, slots: &Slots, slot: Timestamp, cx: &mut Context) -> Id {
+        let trigger = &mut self.triggers[index];
+        trigger.advance(slots, slot);
+        let source = (Some(trigger.id), trigger.spec().priority());
+        let record = Record {
+            trigger: trigger.key.to_string(),
+            overrides: trigger.spec().overrides.clone(),
+            ..Record::default()
+        };
+        let id = self.enqueue(slot, source, record, cx);
+        self.triggers[index].progress.awaits = Some(id.number);
+
+        if let Some(holder) = self.replaceable()
+            && self.progress.hold.is_some_and(|hold| hold.covers(slots.due_at(slot)))
+        {
+            self.stop(holder, format!("execution {id} replaced it (overlap: replace)"), false, cx);
+        }
+        id.number
+    }
+
+    /// The execution that a slot would cancel, which the store must load before firing.
+    pub fn replaceable(&self) -> Option<Id> {
+        let hold = self.progress.hold.filter(|hold| hold.until.is_none() && self.spec().overlap == Overlap::Replace)?;
+        Some(hold.execution.number)
+    }
+
+    /// Returns whether any slot was owed.
+    pub(super) fn skip(&mut self, index: usize, slots: &Slots, through: Timestamp, cause: Cause, cx: &Context) -> bool {
+        let Some(skip) = self.triggers[index].skip(slots, through, cause, cx.now) else { return false };
+        self.news.skips.retain(|earlier| (earlier.trigger, earlier.first) != (skip.trigger, skip.first));
+        self.news.skips.push(skip);
+        true
+    }
+
+    /// Lets go of a trigger's execution that has not started.
+    pub(super) fn skip_execution(&mut self, at: usize, trigger: usize, slots: &Slots, cause: Cause, cx: &Context) {
+        self.executions[at].record.skipped = Some(Box::new(cause));
+        self.archive(at, Status::Skipped, cx);
+        self.triggers[trigger].progress.awaits = None;
+        self.triggers[trigger].rearm(slots, cx.now, None);
+    }
+
+    /// Sets when the trigger is next looked at. One that has `moved` past its last slot may be deleted.
+    pub(super) fn schedule(&mut self, index: usize, slots: &Slots, moved: bool, cx: &Context) {
+        let trigger = &mut self.triggers[index];
+        let next = trigger.progress.next_slot.filter(|_| trigger.progress.awaits.is_none());
+        trigger.set_due(next.map(|slot| slots.due_at(slot)));
+        if moved && trigger.is_finished() && trigger.spec().delete_when_finished {
+            self.remove_trigger(index, cx.now);
+        }
+    }
+
+    pub(super) fn remove_trigger(&mut self, index: usize, now: Timestamp) {
+        let trigger = &mut self.triggers[index];
+        if trigger.definition.exists() {
+            trigger.definition.deleted_at = Some(now);
+            let progress = &mut *trigger.progress;
+            (progress.due_at, progress.next_slot, progress.awaits, progress.notes.problem) = (None, None, None, None);
+            self.progress.triggers = self.progress.triggers.saturating_sub(1);
+            self.progress.spent = self.progress.triggers == 0;
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Handing executions to workers.
+
+use super::{Context, Job};
+use crate::{
+    execution::{Attempt, AttemptId, Execution, Phase, Start, Status},
+    instant::plus,
+    report::Assignment,
+    route::Need,
+    skip::{Cause, Hold, Obstacles},
+    stored::Id,
+};
+
+/// A worker that has room for one more attempt.
+#[derive(Clone, Debug)]
+pub struct Placement {
+    pub worker: Id,
+    pub worker_name: String,
+    pub node_name: String,
+}
+
+/// The free capacity of a node's workers.
+pub trait Placer {
+    /// Uses up one unit of it.
+    fn place(&mut self, need: &Need, group: &str) -> Option<Placement>;
+}
+
+impl Job {
+    /// Judges again an execution that has waited. Returns the one to start, which may be for a later slot.
+    pub fn recheck(&mut self, number: Id, cx: &mut Context) -> Option<Id> {
+        let execution = self.execution(number)?;
+        let Some(index) = self.awaiting_trigger(execution).filter(|_| execution.start.is_none()) else {
+            return Some(number);
+        };
+        let slots = self.review(index, cx);
+        let at = self.execution_index(number)?;
+        if self.pausing(&self.triggers[index], cx).holding().is_some() {
+            self.executions[at].phase = Phase::Suspended;
+            return None;
+        }
+        // The slot has been fired. A schedule that has since become unreadable is no reason to drop it.
+        let Some(slots) = slots else { return Some(number) };
+
+        let (trigger, execution) = (&self.triggers[index], &self.executions[at]);
+        let (slot, catch_up) = (execution.id.due_at, trigger.spec().catch_up());
+        let overtaken = trigger.progress.next_slot.is_some_and(|next| slots.has_due(next, cx.now, catch_up));
+        let expired = trigger.spec().deadline().filter(|&within| plus(slots.due_at(slot), within) < cx.now);
+        if !overtaken && expired.is_none() {
+            return Some(number);
+        }
+        let obstacles = Obstacles {
+            need: Some(execution.need(self.spec()).to_string()),
+            queued: !self.spec().is_stateful() && self.spec().max_concurrent.is_some(),
+            ..self.obstacles(index, slot, cx)
+        };
+        let cause = match expired.filter(|_| !overtaken) {
+            Some(within) => Cause::TooLate { within, obstacles: obstacles.clone() },
+            None => Cause::Overtaken { catch_up, obstacles: obstacles.clone() },
+        };
+        self.skip_execution(at, index, &slots, cause, cx);
+        self.schedule(index, &slots, true, cx);
+        self.fire_reviewed(index, &slots, Some(obstacles), cx)
+    }
+
+    /// Moves the line on. It comes between the firing or rechecking of executions and their starts.
+    pub fn line_up(&mut self, cx: &Context) {
+        self.admit(cx.now);
+    }
+
+    /// Starts an attempt, if it is this execution's turn and a worker has room.
+    pub fn start(&mut self, number: Id, placer: &mut dyn Placer, cx: &Context) -> Option<Assignment> {
+        let at = self.execution_index(number)?;
+        let execution = &self.executions[at];
+        let ready = matches!(execution.phase, Phase::Ready(from) if from <= cx.now);
+        if !ready || (execution.start.is_none() && self.room(self.tally()) == 0) {
+            return None;
+        }
+        let placement = placer.place(&execution.need(self.spec()), &self.key.group)?;
+        if execution.start.is_none() {
+            self.take_hold(at, cx);
+        }
+        let fence = (self.progress.fence + 1).max(cx.now.as_microsecond());
+        self.progress.fence = fence;
+        let execution = &mut *self.executions[at];
+        execution.phase = Phase::Running(placement.worker);
+        execution.record.attempts.push(Attempt {
+            worker: placement.worker_name,
+            node: placement.node_name,
+            fence,
+            started_at: cx.now,
+            status: Status::Running,
+            ..Attempt::default()
+        });
+        self.assignment(&self.executions[at])
+    }
+
+    fn take_hold(&mut self, at: usize, cx: &Context) {
+        let mut awaited = false;
+        if let Some(index) = self.awaiting_trigger(&self.executions[at]) {
+            let trigger = &mut self.triggers[index];
+            awaited = trigger.progress.next_slot.is_none();
+            if !awaited {
+                trigger.progress.awaits = None;
+                trigger.put_in_scan(&cx.calendars);
+            }
+        }
+        if self.spec().is_stateful() {
+            self.progress.hold = Some(Hold { execution: self.executions[at].id, since: cx.now, until: None });
+        }
+        self.executions[at].start = Some(Start { spec: self.spec().clone(), awaited, orphaned: false });
+    }
+
+    /// What the worker of a running execution must know.
+    pub fn assignment(&self, execution: &Execution) -> Option<Assignment> {
+        let (worker, attempt): (Id, AttemptId) = execution.running(self.id)?;
+        let (spec, record) = (execution.spec(self.spec()), &execution.record);
+        Some(Assignment {
+            worker,
+            attempt,
+            number: record.attempts.len() as u32,
+            execution: execution.id,
+            job: self.key.to_string(),
+            trigger: record.trigger.clone(),
+            handler: record.overrides.handler(spec),
+            args: record.overrides.args.as_ref().unwrap_or(&spec.args).clone(),
+            data: serde_json::Value::Object(record.overrides.data(spec)).to_string(),
+            state: self.state.to_string(),
+            scheduled_at: record.scheduled_at(execution.id),
+            idempotency_key: record.idempotency_key(execution.id),
+            timeout: spec.timeout,
+            needs_lease: spec.is_stateful() && !spec.keep_running,
+        })
+    }
+}

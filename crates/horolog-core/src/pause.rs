@@ -1,0 +1,121 @@
+//! Pauses of triggers, jobs and groups.
+//!
+//! Pausing and resuming only change one [`Pauses`] value. Each trigger draws the consequences when it is next looked
+//! at, so a resume that covers a million triggers takes effect in one small commit.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    definition::{Effect, Kind},
+    instant::show,
+    is_default,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause {
+    pub kind: Kind,
+    pub target: String,
+    pub actor: String,
+    pub since: Timestamp,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub until: Option<Timestamp>,
+}
+
+impl Pause {
+    pub fn covers(&self, instant: Timestamp) -> bool {
+        self.since <= instant && self.until.is_none_or(|until| instant <= until)
+    }
+}
+
+impl fmt::Display for Pause {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {} was paused by {} at {}", self.kind.word(), self.target, self.actor, show(self.since))?;
+        self.until.iter().try_for_each(|&until| write!(out, " and resumed at {}", show(until)))
+    }
+}
+
+/// The pauses of one trigger, job or group.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pauses {
+    #[serde(skip_serializing_if = "is_default")]
+    pub current: Option<Box<Pause>>,
+    /// The latest that ended without catching up. The slots that were owed at its end never run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dropped: Option<Box<Pause>>,
+    /// The latest that ended with catching up.
+    #[serde(skip_serializing_if = "is_default")]
+    pub caught_up: Option<Box<Pause>>,
+}
+
+/// What a caller wants of a pause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    Pause,
+    Resume { catch_up: bool },
+}
+
+impl Switch {
+    /// What a definition's `paused` asks for.
+    pub fn stated(paused: bool) -> Self {
+        if paused { Self::Pause } else { Self::Resume { catch_up: false } }
+    }
+
+    pub fn effect(self) -> Effect {
+        if self == Self::Pause { Effect::Paused } else { Effect::Resumed }
+    }
+}
+
+impl Pauses {
+    /// The pauses after the switch, or `None` if it changes nothing.
+    pub fn switched(
+        &self,
+        switch: Switch,
+        (kind, target): (Kind, String),
+        actor: &str,
+        now: Timestamp,
+    ) -> Option<Self> {
+        let mut next = self.clone();
+        match (switch, next.current.take()) {
+            (Switch::Pause, None) => {
+                next.current = Some(Box::new(Pause { kind, target, actor: actor.to_owned(), since: now, until: None }));
+            }
+            (Switch::Resume { catch_up }, Some(mut pause)) => {
+                pause.until = Some(now);
+                *(if catch_up { &mut next.caught_up } else { &mut next.dropped }) = Some(pause);
+            }
+            _ => return None,
+        }
+        Some(next)
+    }
+}
+
+/// Every pause that bears on one trigger: its own, its job's and their groups'.
+#[derive(Clone, Copy, Debug)]
+pub struct Pausing<'a>(pub [Option<&'a Pauses>; 4]);
+
+impl<'a> Pausing<'a> {
+    pub fn current(self) -> impl Iterator<Item = &'a Pause> {
+        self.0.into_iter().filter_map(|pauses| pauses?.current.as_deref())
+    }
+
+    /// The pause that has held the trigger longest.
+    pub fn holding(self) -> Option<&'a Pause> {
+        self.current().min_by_key(|pause| pause.since)
+    }
+
+    /// Those that ended after `seen` without catching up, oldest first.
+    pub fn dropped_after(self, seen: Timestamp) -> Vec<&'a Pause> {
+        let dropped = self.0.into_iter().filter_map(|pauses| pauses?.dropped.as_deref());
+        let mut dropped: Vec<_> = dropped.filter(|pause| pause.until > Some(seen)).collect();
+        dropped.sort_by_key(|pause| pause.until);
+        dropped
+    }
+
+    pub fn latest_caught_up(self) -> Option<&'a Pause> {
+        self.0.into_iter().filter_map(|pauses| pauses?.caught_up.as_deref()).max_by_key(|pause| pause.until)
+    }
+}

@@ -1,0 +1,105 @@
+//! What passes between the scheduler and a worker.
+
+use horolog_schedule::Length;
+use jiff::Timestamp;
+use uuid::Uuid;
+
+use crate::{
+    execution::{AttemptId, ExecutionId},
+    key::Handler,
+    limits,
+    stored::Id,
+    violation::check_json_text,
+};
+
+/// One attempt, as its worker is told of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    pub worker: Id,
+    pub attempt: AttemptId,
+    pub number: u32,
+    pub execution: ExecutionId,
+    pub job: String,
+    pub trigger: String,
+    pub handler: Handler,
+    pub args: Vec<String>,
+    pub data: String,
+    pub state: String,
+    pub scheduled_at: Timestamp,
+    pub idempotency_key: Uuid,
+    pub timeout: Option<Length>,
+    pub needs_lease: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    #[default]
+    Succeeded,
+    Failed,
+    TimedOut,
+    /// The worker obeyed an order to stop.
+    Stopped,
+    Lost,
+    /// The handler never started.
+    Declined,
+}
+
+/// How an attempt ended.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// JSON. `None` keeps the old state.
+    pub state: Option<String>,
+    pub message: String,
+    pub error: String,
+    pub no_retry: bool,
+    pub next_in: Option<Length>,
+}
+
+impl Outcome {
+    pub fn of(ending: Ending, error: impl Into<String>) -> Self {
+        Self { ending, error: error.into(), ..Self::default() }
+    }
+
+    /// Within the limits. A state that cannot be saved fails the attempt, since its success would be a lie.
+    #[must_use]
+    pub fn checked(mut self) -> Self {
+        let state = self.state.as_deref().filter(|_| self.ending == Ending::Succeeded);
+        if let Some(Err(fault)) = state.map(|state| check_json_text("state", state)) {
+            self = Self { message: self.message, ..Self::of(Ending::Failed, fault.to_string()) };
+        }
+        for text in [&mut self.message, &mut self.error] {
+            text.truncate(text.floor_char_boundary(limits::MESSAGE_BYTES));
+        }
+        self
+    }
+}
+
+/// A piece of an attempt's log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LogChunk {
+    pub attempt: AttemptId,
+    /// The number of bytes that came before.
+    pub offset: u64,
+    pub text: String,
+}
+
+impl LogChunk {
+    pub fn end(&self) -> u64 {
+        self.offset.saturating_add(self.text.len() as u64)
+    }
+
+    /// What to store of it, given how far the log has come.
+    pub(crate) fn fitted(&self, logged: u64) -> Option<Self> {
+        if self.offset < logged || logged > limits::LOG_BYTES || self.text.is_empty() {
+            return None;
+        }
+        let room = limits::LOG_BYTES.saturating_sub(self.offset) as usize;
+        // PostgreSQL's text cannot hold NUL.
+        let mut text = self.text[..self.text.floor_char_boundary(room)].replace('\0', "\u{fffd}");
+        if self.text.len() > room {
+            text.push_str("\n[the log is truncated at 1 MiB]\n");
+        }
+        Some(Self { attempt: self.attempt, offset: self.offset.min(limits::LOG_BYTES), text })
+    }
+}

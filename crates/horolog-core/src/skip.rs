@@ -1,0 +1,80 @@
+//! The account of slots that did not run.
+
+use horolog_schedule::Length;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{definition::Timing, execution::ExecutionId, is_default, pause::Pause, stored::Id};
+
+/// A run of one trigger's slots that were skipped for one cause.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skip {
+    pub trigger: Id,
+    pub first: Timestamp,
+    pub last: Timestamp,
+    pub detail: SkipDetail,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SkipDetail {
+    pub cause: Cause,
+    /// The schedule at the time, so that the slots within the range can be named after it has changed.
+    pub timing: Timing,
+    pub anchor: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// So many later slots were due that the misfire policy let it go.
+    Overtaken {
+        catch_up: u32,
+        obstacles: Obstacles,
+    },
+    /// Its `start_within` ran out.
+    TooLate {
+        within: Length,
+        obstacles: Obstacles,
+    },
+    /// `overlap: skip`.
+    Held(ExecutionId),
+    Paused(Pause),
+    Rescheduled {
+        actor: String,
+        at: Timestamp,
+    },
+    Deleted {
+        actor: String,
+        at: Timestamp,
+    },
+}
+
+/// What stood in the way of a run of slots. Which of them held up one slot is worked out when somebody asks.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Obstacles {
+    #[serde(skip_serializing_if = "is_default")]
+    pub hold: Option<Hold>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pause: Option<Pause>,
+    /// What the trigger's execution needed of a worker, if it was left waiting.
+    #[serde(skip_serializing_if = "is_default")]
+    pub need: Option<String>,
+    /// The job's other executions had kept it in line.
+    #[serde(skip_serializing_if = "is_default")]
+    pub queued: bool,
+}
+
+/// The time for which an execution held its job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hold {
+    pub execution: ExecutionId,
+    pub since: Timestamp,
+    pub until: Option<Timestamp>,
+}
+
+impl Hold {
+    pub fn covers(&self, instant: Timestamp) -> bool {
+        self.since < instant && self.until.is_none_or(|until| instant < until)
+    }
+}

@@ -1,0 +1,71 @@
+//! Sentences for executions that run, or that ended other than by being skipped.
+
+use horolog_schedule::Length;
+use jiff::Timestamp;
+
+use super::Surroundings;
+use crate::{
+    execution::{Ended, Execution, ExecutionId, Origin, Record, Status},
+    instant::{plus, show_span},
+};
+
+/// A start that is later than this deserves a word.
+const NOTABLY_LATE: Length = Length::from_secs(2);
+const QUOTED_CHARS: usize = 200;
+
+pub(super) fn running(execution: &Execution, around: &Surroundings, now: Timestamp) -> String {
+    let record = &execution.record;
+    let Some(attempt) = record.attempts.last() else { return "It is running.".to_owned() };
+    let stopping = record.stop.as_ref().map(|reason| format!(", and has been told to stop because {reason}"));
+    format!(
+        "It has been running on worker {} for {}{}{}{}.",
+        attempt.worker,
+        show_span(attempt.started_at, now),
+        which_attempt(record),
+        lateness(execution.id, record, around),
+        stopping.unwrap_or_default()
+    )
+}
+
+pub(super) fn ended(ended: &Ended, around: &Surroundings) -> String {
+    let record = &ended.record;
+    let because = record.stop.as_ref().map(|reason| format!(", because {reason}")).unwrap_or_default();
+    let Some(attempt) = record.attempts.last() else { return format!("It was cancelled before it started{because}.") };
+    let took = show_span(attempt.started_at, attempt.finished_at.unwrap_or(ended.finished_at));
+    let ran = format!("It ran on worker {}{}", attempt.worker, lateness(ended.id, record, around));
+    let which = which_attempt(record);
+    match ended.status {
+        Status::Succeeded => format!("{ran} and succeeded in {took}{which}{}.", quoted(&attempt.message)),
+        Status::Cancelled if attempt.status != Status::Cancelled => {
+            format!("{ran} and was cancelled while it waited for another attempt{because}.")
+        }
+        Status::Cancelled => format!("{ran} and was stopped after {took}{because}."),
+        Status::Lost => format!("{ran} and was lost{which}, not to run again{}.", quoted(&attempt.error)),
+        _ => format!("{ran} and failed after {took}{which}{}.", quoted(&attempt.error)),
+    }
+}
+
+fn which_attempt(record: &Record) -> String {
+    match record.attempts.len() {
+        ..=1 => String::new(),
+        number => format!(" at attempt {number}"),
+    }
+}
+
+fn lateness(id: ExecutionId, record: &Record, around: &Surroundings) -> String {
+    let started_at = record.attempts.first().map_or(id.due_at, |attempt| attempt.started_at);
+    if record.origin != Origin::Schedule || started_at <= plus(id.due_at, NOTABLY_LATE) {
+        return String::new();
+    }
+    let outage = around.uptimes.outage_at(id.due_at).map(|outage| format!(", as {outage}")).unwrap_or_default();
+    format!(" (starting {} after its time{outage})", show_span(id.due_at, started_at))
+}
+
+/// The start of what a handler said, to end a sentence with.
+pub(super) fn quoted(text: &str) -> String {
+    match text.lines().map(|line| line.trim().trim_end_matches('.')).find(|line| !line.is_empty()) {
+        Some(line) if line.chars().count() > QUOTED_CHARS => format!(": {line:.QUOTED_CHARS$}…"),
+        Some(line) => format!(": {line}"),
+        None => String::new(),
+    }
+}

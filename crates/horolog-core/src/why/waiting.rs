@@ -1,0 +1,80 @@
+//! What a live execution, or a slot that is owed, waits for.
+
+use jiff::Timestamp;
+
+use super::{Surroundings, Verdict, ran::quoted};
+use crate::{
+    execution::{Execution, Phase, Status},
+    instant::{show, show_span},
+    job::{Context, Job},
+    trigger::Trigger,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitReason {
+    NoWorker,
+    WorkersBusy,
+    JobHeld,
+    Paused,
+    Backoff,
+    Standby,
+}
+
+/// The clause follows "It".
+pub(super) fn explain(job: &Job, execution: &Execution, around: &Surroundings, cx: &Context) -> (WaitReason, String) {
+    let trigger = execution.awaited_by().filter(|_| execution.start.is_none()).and_then(|id| job.trigger(id));
+    if let Some(pause) = trigger.and_then(|trigger| job.pausing(trigger, cx).holding()) {
+        return (WaitReason::Paused, format!("waits because {pause}"));
+    }
+    let need = execution.need(job.spec());
+    let offered = around.offers.iter().any(|offer| offer.capacity > 0 && offer.serves(&need, &job.key.group));
+    let attempts = &execution.record.attempts;
+    match (execution.phase, attempts.last()) {
+        (Phase::Ready(from), Some(failed)) if from > cx.now && failed.status == Status::Failed => {
+            let (number, error) = (attempts.len(), quoted(&failed.error));
+            (WaitReason::Backoff, format!("is tried again at {}, since attempt {number} failed{error}", show(from)))
+        }
+        (Phase::Queued, _) if offered || job.progress.tally.started > 0 => (WaitReason::JobHeld, in_line(job)),
+        _ if around.standby => (WaitReason::Standby, "waits because every node is on standby".to_owned()),
+        _ if !offered => (WaitReason::NoWorker, format!("waits for a worker offering {need}, and none is connected")),
+        (Phase::Ready(from), None) if from > cx.now => (WaitReason::JobHeld, in_line(job)),
+        _ => (WaitReason::WorkersBusy, format!("waits for a worker offering {need} to have room")),
+    }
+}
+
+fn in_line(job: &Job) -> String {
+    match (job.progress.hold.filter(|hold| hold.until.is_none()), job.progress.tally.started) {
+        (Some(hold), _) => format!("waits because execution {} still holds the job", hold.execution),
+        (None, 0) => "waits behind earlier executions of the job".to_owned(),
+        (None, started) => format!("waits because the job has {started} running and no room for more"),
+    }
+}
+
+/// For a slot that has been neither fired nor skipped.
+pub(super) fn explain_owed(
+    job: &Job,
+    trigger: &Trigger,
+    slot: Timestamp,
+    around: &Surroundings,
+    cx: &Context,
+) -> (Verdict, String) {
+    if let Some(pause) = job.pausing(trigger, cx).holding() {
+        let tense = if slot > cx.now { "will not run as things stand" } else { "has not run" };
+        return (Verdict::Paused, format!("It {tense} because {pause}."));
+    }
+    let slots = trigger.slots(&cx.calendars).ok();
+    let due_at = slots.as_ref().map_or(slot, |slots| slots.due_at(slot));
+    let ahead = trigger.progress.awaits.and_then(|number| job.execution(number));
+    let clause = match ahead.filter(|ahead| ahead.start.is_none()) {
+        _ if slot > cx.now => format!("is still to come, in {}", show_span(cx.now, slot)),
+        _ if due_at > cx.now => format!("starts at {}, which is its time with jitter", show(due_at)),
+        Some(ahead) => explain(job, ahead, around, cx).1,
+        None if around.standby => "waits because every node is on standby".to_owned(),
+        None => format!("has been due for {}, and no node has fired it yet", show_span(due_at, cx.now)),
+    };
+    let overtaken = slots.is_some_and(|slots| {
+        slots.after(slot).is_some_and(|next| slots.has_due(next, cx.now, trigger.spec().catch_up()))
+    });
+    let fate = if overtaken { "; a later slot is due and will take its place" } else { "" };
+    (Verdict::Status(Status::Waiting), format!("It {clause}{fate}."))
+}
