@@ -22,7 +22,7 @@ use clap::{CommandFactory, Parser};
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// How to print results
+    /// How to print results; json is one object a line
     #[arg(short, long, global = true, value_name = "FORMAT", default_value = "table", help_heading = "Output")]
     output: output::Format,
     /// How to write logs, on standard error; HOROLOG_LOG sets their level
@@ -76,7 +76,10 @@ enum Command {
     Audit(command::audit::Args),
     /// Print a script that completes commands in a shell
     #[command(after_help = "Example:\n  source <(horolog completions bash)")]
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that will read it
+        shell: clap_complete::Shell,
+    },
 }
 
 async fn run(command: Command, format: output::Format) -> Result<()> {
@@ -138,5 +141,15 @@ mod tests {
     #[test]
     fn no_two_arguments_clash() {
         Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        let mut commands = vec![Cli::command()];
+        while let Some(command) = commands.pop() {
+            assert!(command.get_about().is_some(), "{command}");
+            command.get_arguments().for_each(|arg| assert!(arg.get_help().is_some(), "{command}: {}", arg.get_id()));
+            commands.extend(command.get_subcommands().cloned());
+        }
     }
 }

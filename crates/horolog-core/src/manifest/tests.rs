@@ -123,6 +123,8 @@ fn a_slip_is_named_with_its_line() {
         ("name: again", 5, "`name` appears twice"),
         ("triggers:\n\t- every: 1h", 6, "tab"),
         ("\u{a0}\u{a0}timeout: 1h", 5, "non-breaking"),
+        ("retry:\n      attempts:\u{a0}3", 6, "followed by a non-breaking"),
+        ("\n```\n", 6, "Markdown fence"),
         ("timeout: “1h”", 5, "curly quotes"),
         ("triggers:\n      - cron: */5 * * * *", 6, "put the cron expression in quotes"),
         ("triggers:\n      - cron: @daily", 6, "put the cron expression in quotes"),

@@ -31,11 +31,13 @@ enum Action {
     List,
     /// Show all that a calendar excludes
     Get {
+        /// The calendar's name
         #[arg(value_parser = name)]
         name: String,
     },
     /// Delete a calendar that nothing uses
     Delete {
+        /// The calendar's name
         #[arg(value_parser = name)]
         name: String,
     },

@@ -40,10 +40,14 @@ enum Action {
     #[command(alias = "ls", after_help = time_arg::HELP)]
     List(Filter),
     /// Show an execution with its attempts
-    Get { id: String },
+    Get {
+        /// The execution's id, as `execution list` shows it
+        id: String,
+    },
     /// Print what an execution's handler wrote
     #[command(alias = "log")]
     Logs {
+        /// The execution's id, as `execution list` shows it
         id: String,
         /// Go on until the execution has ended
         #[arg(short, long)]
@@ -54,6 +58,7 @@ enum Action {
     },
     /// End a waiting execution, or tell a running one to stop
     Cancel {
+        /// The execution's id, as `execution list` shows it
         id: String,
         /// Free the job without waiting for the worker, so that the handler may overlap its successor
         #[arg(long)]
@@ -61,6 +66,7 @@ enum Action {
     },
     /// Run finished executions' slots again, as new executions
     Retry {
+        /// The executions' ids, as `execution list` shows them
         #[arg(value_name = "ID", required = true)]
         ids: Vec<String>,
     },

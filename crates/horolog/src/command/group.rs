@@ -30,11 +30,13 @@ enum Action {
     List,
     /// Hold every job and trigger of a group, those added later too
     Pause {
+        /// The group's name
         #[arg(value_parser = name)]
         group: String,
     },
     /// End a group's pause; its jobs and triggers keep their own
     Resume {
+        /// The group's name
         #[arg(value_parser = name)]
         group: String,
         /// Hand the paused slots to the misfire policies instead of dropping them
@@ -43,6 +45,7 @@ enum Action {
     },
     /// Delete every job and trigger of a group, with their state
     Delete {
+        /// The group's name
         #[arg(value_parser = name)]
         group: String,
         /// Confirm it; this cannot be undone

@@ -49,6 +49,7 @@ enum Action {
     },
     /// Show a job with its policies, state and triggers
     Get {
+        /// The job's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
     },
@@ -56,11 +57,13 @@ enum Action {
     Run(Run),
     /// Hold a job's slots; started work finishes
     Pause {
+        /// The job's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
     },
     /// End a job's own pause
     Resume {
+        /// The job's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
         /// Hand the paused slots to the misfire policy instead of dropping them
@@ -69,11 +72,13 @@ enum Action {
     },
     /// Delete a job with its triggers and state, and cancel its executions; its history stays
     Delete {
+        /// The job's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
     },
     /// Replace the state that a job's next execution receives
     SetState {
+        /// The job's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
         /// Any JSON value
@@ -87,6 +92,7 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Run {
+    /// The job's GROUP/NAME
     #[arg(value_parser = key)]
     key: String,
     /// Wait for the end, and exit with 1 unless it succeeded
@@ -108,6 +114,7 @@ struct Run {
 
 #[derive(clap::Args)]
 struct Backfill {
+    /// The job's GROUP/NAME
     #[arg(value_parser = key)]
     key: String,
     /// The beginning of the range, inclusive

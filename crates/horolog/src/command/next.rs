@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(value_name = "EXPR", group = "schedule")]
     expression: Option<String>,
     /// Takes what a shell makes of an expression without quotes
-    #[arg(hide = true, value_parser = unquoted)]
+    #[arg(hide = true, value_name = "EXPR", value_parser = unquoted)]
     stray: Vec<String>,
     /// A manifest, in YAML or JSON; - reads standard input
     #[arg(short, long, value_name = "MANIFEST", group = "schedule")]

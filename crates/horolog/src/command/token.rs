@@ -53,6 +53,7 @@ enum Action {
     List,
     /// Revoke a token; within seconds every node refuses it and ends its streams
     Revoke {
+        /// The token's name
         #[arg(value_parser = name)]
         name: String,
     },

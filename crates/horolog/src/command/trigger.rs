@@ -38,16 +38,19 @@ enum Action {
     },
     /// Show a trigger with its policies
     Get {
+        /// The trigger's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
     },
     /// Hold a trigger's slots; started work finishes
     Pause {
+        /// The trigger's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
     },
     /// End a trigger's own pause
     Resume {
+        /// The trigger's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
         /// Hand the paused slots to the misfire policy instead of dropping them
@@ -56,6 +59,7 @@ enum Action {
     },
     /// Delete a trigger and cancel its executions
     Delete {
+        /// The trigger's GROUP/NAME
         #[arg(value_parser = key)]
         key: String,
     },

@@ -15,9 +15,7 @@ pub use table::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
-    /// For people
     Table,
-    /// One object a line, with instants in RFC 3339 UTC
     Json,
 }
 

@@ -71,6 +71,10 @@ fn slip(error: &Error, line: &str) -> Option<&'static str> {
 
     if !indentation.is_ascii() {
         Some("the line is indented with non-breaking or wide spaces; use plain ones")
+    } else if content.contains(":\u{a0}") || content.contains(":\u{3000}") {
+        Some("the colon is followed by a non-breaking or wide space; use a plain one")
+    } else if content.starts_with("```") {
+        Some("the line is a Markdown fence; remove it")
     } else if syntax && indentation.contains('\t') && !content.starts_with(['"', '{', '}', '[', ']']) {
         Some("the line is indented with a tab, which YAML forbids; use spaces")
     } else if cron.is_some_and(|value| syntax && value.starts_with(['*', '@']) || split_at_comma) {
