@@ -4,3 +4,7 @@
 #[macro_use]
 #[path = "../harness/mod.rs"]
 pub mod harness;
+
+mod commands;
+mod policies;
+mod scripted;

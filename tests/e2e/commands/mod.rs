@@ -1,0 +1,10 @@
+//! The commands that do one thing and end.
+
+mod admin;
+mod apply;
+mod execution;
+mod export;
+mod job;
+mod offline;
+mod reload;
+mod why;
