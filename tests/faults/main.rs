@@ -4,3 +4,8 @@
 #[macro_use]
 #[path = "../harness/mod.rs"]
 pub mod harness;
+
+mod cases;
+mod checker;
+mod rig;
+mod seeded;

@@ -1,0 +1,10 @@
+//! One known way of failing at a time.
+
+mod clocks;
+mod contention;
+mod deploys;
+mod duplicates;
+mod outage;
+mod recovery;
+mod stuck;
+mod tls;

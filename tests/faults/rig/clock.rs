@@ -1,0 +1,31 @@
+//! Wrong clocks, by libfaketime.
+
+use std::process::Command;
+use std::sync::LazyLock;
+
+use jiff::SignedDuration;
+
+use crate::harness::Process;
+
+pub const FIVE_MINUTES: SignedDuration = SignedDuration::from_mins(5);
+
+/// The `faketime` program would stand between the test and the process that it signals, so only its library is used.
+static LIBRARY: LazyLock<String> = LazyLock::new(|| {
+    let asking = Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]).output();
+    String::from_utf8(asking.expect("faketime on PATH").stdout).unwrap().trim().to_owned()
+});
+
+/// Lets libfaketime decide the process's time of day from its next start. Its monotonic clock stays true.
+pub fn take_over(process: &Process) {
+    process.env("LD_PRELOAD", &*LIBRARY).env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
+}
+
+/// Puts the process's clock ahead, from its next start.
+pub fn skew(process: &Process, ahead: SignedDuration) {
+    take_over(process);
+    process.env("FAKETIME", offset(ahead));
+}
+
+pub fn offset(ahead: SignedDuration) -> String {
+    format!("{:+}", ahead.as_secs())
+}

@@ -1,0 +1,61 @@
+//! Enough of PostgreSQL's protocol to see which transaction a node is about to commit.
+
+use std::collections::HashMap;
+
+/// The transactions of the firing path, known by what they write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transaction {
+    Firing,
+    Completing,
+}
+
+impl Transaction {
+    fn that_runs(statement: &str) -> Option<Self> {
+        [("INSERT INTO executions", Self::Firing), ("INSERT INTO history", Self::Completing)]
+            .into_iter()
+            .find_map(|(text, transaction)| statement.contains(text).then_some(transaction))
+    }
+}
+
+const PROTOCOL_3: [u8; 4] = [0, 3, 0, 0];
+
+/// What a client has sent on one connection.
+#[derive(Default)]
+pub struct Wire {
+    unread: Vec<u8>,
+    /// Unknown until the first bytes have come.
+    is_postgres: Option<bool>,
+    prepared: HashMap<String, Option<Transaction>>,
+    open: Option<Transaction>,
+}
+
+impl Wire {
+    /// Takes the next bytes, and gives the transaction that they commit.
+    pub fn follow(&mut self, bytes: &[u8]) -> Option<Transaction> {
+        if self.is_postgres == Some(false) {
+            return None;
+        }
+        if self.is_postgres.is_none() {
+            self.is_postgres = Some(bytes.get(4..8) == Some(&PROTOCOL_3));
+            // The startup message is the only one without a tag.
+            self.unread.push(0);
+        }
+        self.unread.extend(bytes);
+        let mut committed = None;
+        while let [tag, a, b, c, d, ..] = self.unread[..] {
+            let end = 1 + u32::from_be_bytes([a, b, c, d]) as usize;
+            let Some(body) = self.unread.get(5..end) else { break };
+            let mut strings = body.split(|&byte| byte == 0).map(String::from_utf8_lossy);
+            let (first, second) = (strings.next().unwrap_or_default(), strings.next().unwrap_or_default());
+            match tag {
+                b'P' => _ = self.prepared.insert(first.into_owned(), Transaction::that_runs(&second)),
+                b'B' => self.open = self.open.or(self.prepared.get(&*second).copied().flatten()),
+                b'Q' if first.starts_with("BEGIN") => self.open = None,
+                b'Q' if first == "COMMIT" => committed = self.open.take(),
+                _ => {}
+            }
+            self.unread.drain(..end);
+        }
+        committed
+    }
+}
