@@ -8,3 +8,4 @@ pub mod harness;
 mod commands;
 mod policies;
 mod scripted;
+mod workers;

@@ -45,19 +45,15 @@ fn register(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream>
     let labels = options.labels.iter().map(|(name, values)| quote!((#name, &[#(#values),*])));
     let work = quote_spanned!(signature.output.span()=> ::horolog_client::__private::boxed(#function(#argument)));
     Ok(quote! {
-        // `inventory` names systems that not every compiler knows, and the warning would be the user's.
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            ::horolog_client::__private::inventory::submit! {
-                ::horolog_client::__private::Annotated {
-                    class: #class,
-                    method: #method,
-                    run: |_context| #work,
-                    job: #job,
-                    labels: &[#(#labels),*],
-                }
+        ::horolog_client::__private::inventory::submit! {
+            ::horolog_client::__private::Annotated {
+                class: #class,
+                method: #method,
+                run: |_context| #work,
+                job: #job,
+                labels: &[#(#labels),*],
             }
-        };
+        }
     })
 }
 

@@ -1,0 +1,13 @@
+//! The Rust SDK, `horolog worker` and the examples.
+
+mod client;
+mod commands;
+mod declared;
+mod discovery;
+mod examples;
+mod handlers;
+mod http;
+mod leases;
+mod reloading;
+mod support;
+mod web_app;
