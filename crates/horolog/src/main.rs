@@ -3,6 +3,7 @@
 mod apply;
 mod command;
 mod connect;
+mod import;
 mod logging;
 mod output;
 mod pages;
@@ -48,6 +49,8 @@ enum Command {
     Apply(command::apply::Args),
     /// Print every job, trigger and calendar as a manifest
     Export(command::export::Args),
+    /// Print another scheduler's jobs as a manifest; needs no server
+    Import(import::Args),
     /// Say when a cron expression or a manifest's triggers would fire; needs no server
     Next(command::next::Args),
     /// List, run, pause and delete jobs
@@ -87,6 +90,7 @@ async fn run(command: Command, format: output::Format) -> Result<()> {
         Command::Worker(args) => worker::main(args, format).await,
         Command::Apply(args) => command::apply::run(args, format).await,
         Command::Export(args) => command::export::run(args, format).await,
+        Command::Import(args) => import::run(args).await,
         Command::Next(args) => command::next::run(args, format),
         Command::Job(args) => command::job::run(args, format).await,
         Command::Trigger(args) => command::trigger::run(args, format).await,

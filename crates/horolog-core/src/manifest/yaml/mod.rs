@@ -82,6 +82,10 @@ impl Source {
         Self { name: name.to_owned(), text: text.into() }
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// Takes UTF-8, or UTF-16 with its byte order mark.
     pub fn read(name: &str, reader: impl Read) -> Result<Self, FileError> {
         let mut bytes = Vec::new();

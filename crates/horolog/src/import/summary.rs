@@ -1,0 +1,42 @@
+//! What came over, what needs a decision, and which handlers workers must offer.
+
+use std::path::Path;
+
+use horolog_import::Import;
+
+use crate::output::{
+    self, safe,
+    words::{counted, joined},
+};
+
+pub fn print(import: &Import, worker_file: Option<&Path>) {
+    for warning in &import.warnings {
+        output::warning(safe::line(&warning.to_string()));
+    }
+    let definitions = &import.definitions;
+    let mut counts =
+        vec![counted(definitions.jobs.len(), "job"), counted(definitions.all_triggers().count(), "trigger")];
+    for (count, noun) in [(definitions.calendars.len(), "calendar"), (definitions.groups.len(), "paused group")] {
+        counts.extend((count > 0).then(|| counted(count, noun)));
+    }
+    let decisions = match import.warnings.len() {
+        0 => "Nothing needs a decision".to_owned(),
+        count => format!("To decide: {} above", counted(count, "warning")),
+    };
+    output::note(format_args!("Imported {}. {decisions}.", joined(counts)));
+
+    match (&import.worker_file, worker_file) {
+        (Some(_), Some(path)) => {
+            output::note(format_args!("Offer the commands with `horolog worker -f {}`.", path.display()));
+        }
+        (Some(_), None) => {
+            output::warning("no worker can run the commands yet; add --worker-file PATH to write them out")
+        }
+        (None, _) => {
+            output::note("Workers must offer these classes and methods:");
+            for handler in import.handlers() {
+                output::note(format_args!("  {}  {}", handler.class, handler.method));
+            }
+        }
+    }
+}
