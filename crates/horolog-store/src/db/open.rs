@@ -1,0 +1,115 @@
+//! Connecting to a database and migrating it.
+
+use std::{
+    fs::{File, TryLockError},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use sqlx::{
+    ConnectOptions, Connection, Executor, PgConnection,
+    migrate::Migrator,
+    postgres::{PgConnectOptions, PgPoolOptions},
+    sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
+};
+
+use super::{ManualClock, Pools, Shared, Store};
+use crate::{Error, Result};
+
+/// The most that each of a node's two pools opens.
+pub(super) const CONNECTIONS: u32 = 8;
+const CONNECT_WITHIN: Duration = Duration::from_secs(5);
+const URL_FORMS: &str = "write it as postgres://USER:PASSWORD@HOST/DATABASE or sqlite:PATH";
+
+impl Store {
+    /// Connects, and brings the schema up to date. No error repeats the URL, which may hold a password.
+    pub async fn open(url: &str) -> Result<Self> {
+        Self::open_on(url, None).await
+    }
+
+    pub async fn open_on(url: &str, clock: Option<ManualClock>) -> Result<Self> {
+        let pools = match url.trim().split_once(':') {
+            Some(("postgres" | "postgresql", _)) => postgres(url.trim()).await?,
+            Some(("sqlite", path)) => sqlite(Path::new(path.strip_prefix("//").unwrap_or(path))).await?,
+            _ => return Err(Error::Setup(format!("the database URL is of no known kind; {URL_FORMS}"))),
+        };
+        Ok(Self(Arc::new(Shared { pools, clock, signals: Default::default(), calendars: Default::default() })))
+    }
+}
+
+fn prepared(mut migrator: Migrator) -> Migrator {
+    // During a rolling upgrade an old node finds migrations that it does not know.
+    migrator.set_ignore_missing(true).set_locking(false).dangerous_set_table_name("horolog_migrations");
+    migrator
+}
+
+async fn postgres(url: &str) -> Result<Pools> {
+    let options: PgConnectOptions =
+        url.parse().map_err(|error| Error::Setup(format!("the database URL is wrong ({error}); {URL_FORMS}")))?;
+    let name = options.get_application_name().unwrap_or("horolog").to_owned();
+    // PgBouncer refuses `extra_float_digits`.
+    let options = options.extra_float_digits(None).application_name(&name).disable_statement_logging();
+    let options = options.statement_cache_capacity(200);
+
+    let place = format!("PostgreSQL at {}:{}", options.get_host(), options.get_port());
+    let unreachable = |cause| Error::Setup(format!("cannot connect to {place}: {cause}; check the database URL"));
+    let mut connection = match tokio::time::timeout(CONNECT_WITHIN, options.connect()).await {
+        Ok(Ok(connection)) => connection,
+        Ok(Err(sqlx::Error::Io(cause))) => return Err(unreachable(cause.to_string())),
+        Ok(Err(sqlx::Error::Database(cause))) => return Err(unreachable(cause.message().to_owned())),
+        Ok(Err(cause)) => return Err(unreachable(cause.to_string())),
+        Err(_) => return Err(unreachable("it gave no answer".to_owned())),
+    };
+    migrate(&mut connection).await.map_err(|cause| {
+        Error::Setup(format!("cannot set up the tables on {place}: {cause}; give Horolog a database or schema of its own"))
+    })?;
+    connection.close().await?;
+
+    let pool = |patience| {
+        let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(patience);
+        pool.test_before_acquire(false).idle_timeout(Duration::from_secs(60)).connect_lazy_with(options.clone())
+    };
+    Ok(Pools::Postgres { engine: pool(Duration::from_secs(1)), shared: pool(CONNECT_WITHIN) })
+}
+
+/// The lock belongs to a transaction, since a pooler would strand one that belongs to a session.
+async fn migrate(connection: &mut PgConnection) -> Result<(), sqlx::Error> {
+    let mut tx = connection.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
+    let lock = "SET LOCAL idle_in_transaction_session_timeout = 10000; SET LOCAL client_min_messages = warning; \
+                SELECT pg_advisory_xact_lock(hashtext('horolog migrations'))";
+    tx.execute(lock).await?;
+    prepared(sqlx::migrate!("migrations/postgres")).run_direct(None, &mut *tx, false).await?;
+    tx.commit().await
+}
+
+async fn sqlite(path: &Path) -> Result<Pools> {
+    let failed = |cause: &dyn std::fmt::Display| Error::Setup(format!("cannot open {}: {cause}", path.display()));
+    if path.as_os_str().is_empty() || path.as_os_str() == ":memory:" {
+        return Err(Error::Setup(format!("SQLite needs a file, so that nothing acknowledged is lost; {URL_FORMS}")));
+    }
+    let options = SqliteConnectOptions::new()
+        .filename(path)
+        .create_if_missing(true)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        .row_buffer_size(1024)
+        .statement_cache_capacity(200)
+        .disable_statement_logging();
+    // The file is made first, so that two names for it lead to one lock.
+    File::options().append(true).create(true).open(path).map_err(|cause| failed(&cause))?;
+    let real = path.canonicalize().map_err(|cause| failed(&cause))?;
+    let lock = File::create(real.with_added_extension("lock")).map_err(|cause| failed(&cause))?;
+    lock.try_lock().map_err(|cause| match cause {
+        TryLockError::WouldBlock => failed(&"another server is using it; stop that one, or use PostgreSQL for several"),
+        TryLockError::Error(cause) => failed(&cause),
+    })?;
+
+    let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
+    let writing = options.clone().pragma("cache_size", "-16000").pragma("wal_autocheckpoint", "10000");
+    let writer = pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await.map_err(|cause| failed(&cause))?;
+    let mut connection = writer.acquire().await?;
+    let migrator = prepared(sqlx::migrate!("migrations/sqlite"));
+    migrator.run_direct(None, &mut *connection, false).await.map_err(|cause| failed(&cause))?;
+    Ok(Pools::Sqlite { writer, readers: pool(4).connect_lazy_with(options), _lock: lock })
+}
