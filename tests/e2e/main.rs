@@ -6,6 +6,7 @@
 pub mod harness;
 
 mod commands;
+mod import;
 mod policies;
 mod scripted;
 mod workers;

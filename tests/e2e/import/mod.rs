@@ -1,0 +1,7 @@
+//! `horolog import`, against real Quartz on real databases.
+
+mod cut_over;
+mod files;
+mod mariadb;
+mod quartz;
+mod store;
