@@ -7,7 +7,9 @@ mod save;
 use std::collections::{HashMap, HashSet};
 
 use horolog_core::{
+    access::Caller,
     definition::Kind,
+    execution::{Ended, ExecutionId},
     job::Job,
     key::Key,
     refusal::Refusal,
@@ -17,7 +19,7 @@ use horolog_core::{
 pub(crate) use self::load::Wanted;
 use crate::{
     Result,
-    db::{Row, Tx},
+    db::{Row, Tx, values},
 };
 
 #[derive(Debug, Default)]
@@ -124,5 +126,20 @@ impl Tx {
         self.load(&mut batch, Wanted { triggers: vec![id], executions_of_triggers: true, ..Wanted::default() }).await?;
         let trigger = batch.get(job).and_then(|job| job.trigger(id));
         if trigger.is_some_and(|trigger| trigger.definition.exists()) { Ok((batch, id)) } else { Err(missing().into()) }
+    }
+
+    /// Locks the job of an execution, live or ended.
+    pub async fn open_execution(&mut self, id: ExecutionId, caller: &Caller) -> Result<Batch> {
+        let job = "SELECT job_id FROM executions WHERE due_at = ? AND id = ? \
+                   UNION ALL SELECT job_id FROM history WHERE due_at = ? AND id = ?";
+        let job = values(self.rows(sql!(job, id.due_at, id.number, id.due_at, id.number)).await?)?;
+        let batch = self.lock_jobs(&job).await?;
+        caller.reach(&batch.jobs.first().ok_or_else(|| Refusal::missing_execution(id))?.key.group)?;
+        Ok(batch)
+    }
+
+    pub async fn ended(&mut self, id: ExecutionId) -> Result<Ended> {
+        let row = self.row(sql!(format!("{} WHERE due_at = ? AND id = ?", rows::SELECT_ENDED), id.due_at, id.number));
+        Ok(rows::ended(&mut row.await?.ok_or_else(|| Refusal::missing_execution(id))?)?.1)
     }
 }

@@ -1,6 +1,7 @@
 //! The rows of jobs, triggers and executions. Each reader stands next to its writer.
 
 use horolog_core::{
+    access::Scope,
     definition::Owner,
     execution::{Ended, Execution, ExecutionId, Origin, Phase},
     job::{Job, JobProgress, Tally},
@@ -15,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 use crate::{
     Result,
-    db::{Param, Row, Table, json},
+    db::{Param, Row, Sql, Table, json},
 };
 
 macro_rules! cells {
@@ -32,6 +33,17 @@ pub fn key(row: &mut Row) -> Result<Key> {
 
 pub fn group_digest(group: &str) -> i64 {
     digest([group])
+}
+
+/// Narrows a query of a table that has `grp`.
+pub fn within_scope(query: Sql, scope: &Scope) -> Sql {
+    let digests: Vec<_> = scope.0.iter().map(|group| group_digest(group)).collect();
+    match digests[..] {
+        [] => query,
+        // Only an equality lets the index give the order too.
+        [only] => query.and("grp = ?", Some(only)),
+        _ => query.and("grp = ANY(?)", Some(digests)),
+    }
 }
 
 /// The keys of a group lie strictly between these.

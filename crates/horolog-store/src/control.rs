@@ -1,0 +1,82 @@
+//! Pausing, resuming, cancelling, and setting a job's state.
+
+use horolog_core::{
+    access::Caller,
+    definition::Kind,
+    execution::{ExecutionId, Status},
+    key::Key,
+    pause::Switch,
+    refusal::Refusal,
+};
+
+use crate::{
+    Result, Store,
+    audit::Deed,
+    batch::Wanted,
+    db::{Mode, Tx},
+};
+
+impl Store {
+    pub async fn switch_job(&self, key: &Key, switch: Switch, caller: &Caller) -> Result<()> {
+        caller.reach(&key.group)?;
+        transact!(self, Mode::Change, |tx| async {
+            let mut batch = tx.open_job(key).await?;
+            if !batch.only().switch(switch, &caller.name, &tx.cx)? {
+                return Ok(());
+            }
+            let resumed = if switch == Switch::Pause { Vec::new() } else { batch.ids() };
+            tx.review_resumed(&mut batch, &resumed).await?;
+            tx.load(&mut batch, Wanted::default()).await?;
+            tx.save(batch).await?;
+            tx.audit(&caller.name, vec![Deed::of(Kind::Job, switch.effect(), key).in_job(key)]).await
+        })
+    }
+
+    pub async fn switch_trigger(&self, key: &Key, switch: Switch, caller: &Caller) -> Result<()> {
+        caller.reach(&key.group)?;
+        transact!(self, Mode::Change, |tx| async {
+            let (mut batch, id) = tx.open_trigger(key).await?;
+            let job = batch.only();
+            caller.reach(&job.key.group)?;
+            if !job.switch_trigger(id, switch, &caller.name, &tx.cx)? {
+                return Ok(());
+            }
+            let deed = Deed::of(Kind::Trigger, switch.effect(), key).in_job(&job.key);
+            tx.save(batch).await?;
+            tx.audit(&caller.name, vec![deed]).await
+        })
+    }
+
+    pub async fn set_state(&self, key: &Key, state: &str, caller: &Caller) -> Result<()> {
+        caller.reach(&key.group)?;
+        transact!(self, Mode::Change, |tx| async {
+            let mut batch = tx.open_job(key).await?;
+            batch.only().set_state(state)?;
+            tx.load(&mut batch, Wanted::default()).await?;
+            tx.save(batch).await?;
+            tx.audit(&caller.name, vec![Deed::new("job.set_state", key).in_job(key)]).await
+        })
+    }
+
+    pub async fn cancel(&self, id: ExecutionId, force: bool, caller: &Caller) -> Result<()> {
+        transact!(self, Mode::Change, |tx| tx.cancel(id, force, caller))
+    }
+}
+
+impl Tx {
+    async fn cancel(&mut self, id: ExecutionId, force: bool, caller: &Caller) -> Result<()> {
+        let mut batch = self.open_execution(id, caller).await?;
+        self.load(&mut batch, Wanted::executions(vec![id.number])).await?;
+        let job = batch.only();
+        if job.execution(id.number).is_none() {
+            return match self.ended(id).await?.status {
+                Status::Cancelled => Ok(()),
+                status => Err(Refusal::Precondition(format!("execution {id} has already ended: {}", status.word())).into()),
+            };
+        }
+        job.cancel(id.number, force, &caller.name, &self.cx);
+        let deed = Deed::new("execution.cancel", id).in_job(&job.key).detail(if force { "forced" } else { "" });
+        self.save(batch).await?;
+        self.audit(&caller.name, vec![deed]).await
+    }
+}

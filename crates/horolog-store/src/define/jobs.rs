@@ -1,0 +1,154 @@
+//! Registering jobs and triggers within one transaction.
+
+use std::collections::{HashMap, HashSet};
+
+use horolog_core::{
+    definition::{Change, Effect, JobInput, Kind, Owner, TriggerInput},
+    job::{Context, Job, Registered},
+    key::Key,
+    refusal::Refusal,
+    stored::Id,
+    trigger::Trigger,
+};
+
+use super::Unit;
+use crate::{
+    Result,
+    audit::Deed,
+    batch::{Batch, Wanted, rows},
+    db::{Tx, values},
+};
+
+impl Tx {
+    /// Registers the units and retires some other jobs. If it returns refusals, it has written nothing.
+    pub(crate) async fn define_jobs<'a>(
+        &mut self,
+        units: &[Unit<'a>],
+        retired: &[Id],
+        by: &mut Registered,
+    ) -> Result<Vec<(&'a Key, Refusal)>> {
+        let (mut batch, ids) = self.open_units(units, retired, &by.owner).await?;
+        let (mut refusals, mut resumed, mut deeds) = (Vec::new(), Vec::new(), Vec::new());
+        for job in batch.jobs.iter_mut().filter(|job| retired.contains(&job.id)) {
+            if job.definition.exists() && job.definition.owner == by.owner {
+                job.retire(&by.actor, &self.cx);
+                by.note(Kind::Job, &job.key, Effect::Deleted);
+                deeds.push(Deed::of(Kind::Job, Effect::Deleted, &job.key).in_job(&job.key));
+            }
+        }
+        // A trigger that one job gives up is then free for another.
+        for (unit, &id) in units.iter().zip(&ids) {
+            let seen = by.changes.len();
+            batch.get_mut(id).into_iter().for_each(|job| drop_unlisted(job, unit, by, &self.cx));
+            deeds.extend(deeds_of(&by.changes[seen..], unit.key));
+        }
+        let mut holders: HashMap<Key, Id> =
+            batch.jobs.iter().flat_map(|job| job.triggers.iter().map(|trigger| (trigger.key.clone(), job.id))).collect();
+        for (unit, &id) in units.iter().zip(&ids) {
+            let seen = by.changes.len();
+            match define_unit(&mut batch, (unit, id), &mut holders, by, &mut self.cx) {
+                Ok(was_resumed) => resumed.extend(was_resumed.then_some(id)),
+                Err(refusal) => refusals.push((unit.key, refusal)),
+            }
+            deeds.extend(deeds_of(&by.changes[seen..], unit.key));
+        }
+        if refusals.is_empty() {
+            self.review_resumed(&mut batch, &resumed).await?;
+            self.save(batch).await?;
+            self.audit(&by.actor, deeds).await?;
+        }
+        Ok(refusals)
+    }
+
+    /// Gives each unit a locked or a vacant job, and returns their ids in the units' order.
+    ///
+    /// Whoever takes one of the keys after they are looked up makes the insert fail, and the transaction start over.
+    async fn open_units(&mut self, units: &[Unit<'_>], retired: &[Id], owner: &Owner) -> Result<(Batch, Vec<Id>)> {
+        let job_keys: Vec<_> = units.iter().map(|unit| unit.key.to_string()).collect();
+        let trigger_keys: Vec<_> = units.iter().flat_map(|unit| &unit.triggers).map(|(_, input)| input.key.to_string()).collect();
+        let mut known = HashMap::new();
+        for mut row in self.rows(sql!("SELECT key, id FROM job_definitions WHERE key = ANY(?)", job_keys)).await? {
+            known.insert(rows::key(&mut row)?, row.take::<Id>()?);
+        }
+        let (mut triggers, mut jobs) = (Vec::new(), Vec::from_iter(known.values().chain(retired).copied()));
+        for mut row in self.rows(sql!("SELECT id, job_id FROM trigger_definitions WHERE key = ANY(?)", trigger_keys)).await? {
+            triggers.push(row.take()?);
+            jobs.push(row.take()?);
+        }
+        let mut batch = self.lock_jobs(&jobs).await?;
+        let stored = |unit: &Unit<'_>| batch.get(*known.get(unit.key)?);
+        let redefined = units.iter().filter_map(|unit| Some((stored(unit)?, unit.job?.1)));
+        let changed = redefined.clone().filter(|(job, input)| job.is_changed_by(input)).map(|(job, _)| job.id);
+        let executions_of_jobs = changed.chain(retired.iter().copied()).collect();
+        let listing: Vec<Id> = redefined.filter(|_| *owner != Owner::Api).map(|(job, _)| job.id).collect();
+        for (jobs, which) in [(&listing[..], "AND owned = 1"), (retired, "")] {
+            if !jobs.is_empty() {
+                let own = format!("SELECT id FROM trigger_definitions WHERE deleted_at IS NULL AND job_id = ANY(?) {which}");
+                triggers.extend(values::<Id>(self.rows(sql!(own, jobs)).await?)?);
+            }
+        }
+        self.load(&mut batch, Wanted { triggers, executions_of_jobs, ..Wanted::default() }).await?;
+        let inputs = units.iter().flat_map(|unit| &unit.triggers);
+        self.load_group_pauses(inputs.flat_map(|(_, input)| [&*input.key.group, &*input.job.group]).collect()).await?;
+        let place = |unit: &Unit<'_>| {
+            known.get(unit.key).copied().filter(|&id| batch.get(id).is_some()).unwrap_or_else(|| {
+                let id = self.cx.ids.take();
+                batch.add(Job::vacant(id, unit.key.clone()));
+                id
+            })
+        };
+        let ids = units.iter().map(place).collect();
+        Ok((batch, ids))
+    }
+}
+
+fn drop_unlisted(job: &mut Job, unit: &Unit<'_>, by: &mut Registered, cx: &Context) {
+    let listed: HashSet<_> = unit.triggers.iter().map(|(_, input)| &input.key).collect();
+    if unit.job.is_some() && job.triggers.iter().any(|trigger| !listed.contains(&trigger.key)) {
+        let triggers = listed.into_iter().map(|key| TriggerInput { key: key.clone(), ..TriggerInput::default() });
+        job.drop_unlisted(&JobInput { triggers: triggers.collect(), ..JobInput::default() }, by, cx);
+    }
+}
+
+/// Returns whether the job was resumed. `holders` has the job of every loaded trigger.
+fn define_unit(
+    batch: &mut Batch,
+    (unit, id): (&Unit<'_>, Id),
+    holders: &mut HashMap<Key, Id>,
+    by: &mut Registered,
+    cx: &mut Context,
+) -> Result<bool, Refusal> {
+    let mut moved = Vec::new();
+    for (_, input) in &unit.triggers {
+        let Some(other) = holders.insert(input.key.clone(), id).filter(|&holder| holder != id) else { continue };
+        let Some(other) = batch.get_mut(other) else { continue };
+        if other.triggers.iter().any(|trigger| trigger.key == input.key && trigger.definition.exists()) {
+            let message = format!("trigger {} belongs to another job; delete it, or choose another name", input.key);
+            return Err(Refusal::AlreadyExists(message));
+        }
+        moved.extend(other.triggers.extract_if(.., |trigger| trigger.key == input.key));
+    }
+    let missing = || Refusal::missing(Kind::Job, unit.key);
+    let job = batch.get_mut(id).filter(|job| unit.job.is_some() || job.definition.exists()).ok_or_else(missing)?;
+    job.triggers.append(&mut moved);
+    let resumed = match unit.job {
+        Some((index, input)) => job.define(input, by, cx).map_err(|refusal| refusal.within(format_args!("jobs[{index}]")))?,
+        None => false,
+    };
+    let places: HashMap<Key, usize> = job.triggers.iter().map(|trigger| trigger.key.clone()).zip(0..).collect();
+    for (place, input) in &unit.triggers {
+        let index = places.get(&input.key).copied().unwrap_or_else(|| {
+            job.triggers.push(Trigger::vacant(cx.ids.take(), input.key.clone()));
+            job.triggers.len() - 1
+        });
+        job.define_trigger(index, input, by, cx).map_err(|refusal| refusal.within(place))?;
+    }
+    Ok(resumed)
+}
+
+/// The creation of a job stands for that of its triggers.
+fn deeds_of<'a>(changes: &'a [Change], job: &'a Key) -> impl Iterator<Item = Deed> + 'a {
+    let is_new = changes.first().is_some_and(|change| (change.kind, change.effect) == (Kind::Job, Effect::Created));
+    let told = changes.iter().filter(move |change| !is_new || (change.kind, change.effect) != (Kind::Trigger, Effect::Created));
+    told.map(|change| Deed::of_change(change).in_job(job))
+}

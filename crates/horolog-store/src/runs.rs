@@ -1,0 +1,135 @@
+//! Executions that somebody asks for. A request's id makes it safe to ask again.
+
+use horolog_core::{
+    access::Caller,
+    definition::{Kind, Overrides},
+    execution::ExecutionId,
+    instant::{minus, show},
+    key::Key,
+    refusal::Refusal,
+};
+use horolog_schedule::Length;
+use jiff::Timestamp;
+
+use crate::{
+    Error, Result, Store,
+    audit::Deed,
+    batch::{Batch, Wanted, rows::cells},
+    db::{Mode, Table, Tx, json, values},
+};
+
+const REQUESTS: Table = Table { name: "requests", columns: "job_id, request, made_at, executions", key: 2 };
+pub(crate) const REQUESTS_KEPT: Length = Length::from_secs(86_400);
+
+/// Who asks, and under which id. An empty id is never taken for a repeat.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    pub caller: &'a Caller,
+    pub id: &'a str,
+}
+
+impl Request<'_> {
+    /// The same id means another thing in another kind of call.
+    fn name(&self, call: &str) -> Option<String> {
+        (!self.id.is_empty()).then(|| format!("{call} {}", self.id))
+    }
+}
+
+fn single(mut ids: Vec<ExecutionId>) -> Result<ExecutionId> {
+    ids.pop().ok_or_else(|| Error::Unexpected("a request has no execution on record".to_owned()))
+}
+
+impl Store {
+    pub async fn run(&self, key: &Key, overrides: &Overrides, request: Request<'_>) -> Result<ExecutionId> {
+        request.caller.reach(&key.group)?;
+        single(transact!(self, Mode::Change, |tx| async {
+            let (mut batch, name) = (tx.open_job(key).await?, request.name("run"));
+            if let Some(earlier) = tx.answered(&mut batch, &name).await? {
+                return Ok(earlier);
+            }
+            tx.load(&mut batch, Wanted::default()).await?;
+            let id = batch.only().run(overrides.clone(), &mut tx.cx)?;
+            let deed = Deed::new("job.run", key).detail(format!("execution {id}"));
+            tx.answer(batch, (name, request.caller), deed, vec![id]).await
+        })?)
+    }
+
+    /// Both ends of the range are inclusive.
+    pub async fn backfill(
+        &self,
+        key: &Key,
+        only: Option<&Key>,
+        range: (Timestamp, Timestamp),
+        request: Request<'_>,
+    ) -> Result<Vec<ExecutionId>> {
+        request.caller.reach(&key.group)?;
+        transact!(self, Mode::Change, |tx| async {
+            let (mut batch, name) = (tx.open_job(key).await?, request.name("backfill"));
+            if let Some(earlier) = tx.answered(&mut batch, &name).await? {
+                return Ok(earlier);
+            }
+            let triggers = sql!("SELECT id FROM trigger_definitions WHERE deleted_at IS NULL AND job_id = ?", batch.only().id);
+            let triggers: Vec<_> = values(tx.rows(triggers.and("key = ?", only.map(Key::to_string))).await?)?;
+            match (only, triggers.is_empty()) {
+                (Some(only), true) => Err(Refusal::missing(Kind::Trigger, format_args!("{only} of job {key}"))),
+                (None, true) => Err(Refusal::Precondition(format!("job {key} has no trigger to take times from"))),
+                _ => Ok(()),
+            }?;
+            tx.load(&mut batch, Wanted::triggers(triggers.clone())).await?;
+            let job = batch.only();
+            // Loading may have brought in other triggers, which wait for executions at the front of the line.
+            let others: Vec<_> = job.triggers.extract_if(.., |trigger| !triggers.contains(&trigger.id)).collect();
+            let ids = job.backfill(range, &mut tx.cx)?;
+            job.triggers.extend(others);
+            let detail = format!("{} slots from {} through {}", ids.len(), show(range.0), show(range.1));
+            tx.answer(batch, (name, request.caller), Deed::new("job.backfill", key).detail(detail), ids).await
+        })
+    }
+
+    pub async fn retry(&self, id: ExecutionId, request: Request<'_>) -> Result<ExecutionId> {
+        single(transact!(self, Mode::Change, |tx| async {
+            let (mut batch, name) = (tx.open_execution(id, request.caller).await?, request.name(&format!("retry {id}")));
+            if let Some(earlier) = tx.answered(&mut batch, &name).await? {
+                return Ok(earlier);
+            }
+            if tx.row(sql!("SELECT id FROM executions WHERE id = ?", id.number)).await?.is_some() {
+                return Err(Refusal::Precondition(format!("execution {id} has not ended; wait, or cancel it")).into());
+            }
+            let ended = tx.ended(id).await?;
+            tx.load(&mut batch, Wanted::triggers(ended.trigger.into_iter().collect())).await?;
+            let job = batch.only();
+            if !job.definition.exists() {
+                return Err(Refusal::Precondition(format!("job {} has been deleted; define it again", job.key)).into());
+            }
+            let new = job.retry(&ended, &mut tx.cx);
+            let deed = Deed::new("execution.retry", id).detail(format!("execution {new}"));
+            tx.answer(batch, (name, request.caller), deed, vec![new]).await
+        })?)
+    }
+}
+
+impl Tx {
+    async fn answered(&mut self, batch: &mut Batch, request: &Option<String>) -> Result<Option<Vec<ExecutionId>>> {
+        let Some(request) = request else { return Ok(None) };
+        let earlier = "SELECT executions FROM requests WHERE job_id = ? AND request = ? AND made_at > ?";
+        let earlier = self.row(sql!(earlier, batch.only().id, &**request, minus(self.cx.now, REQUESTS_KEPT))).await?;
+        let ids = earlier.map(|mut row| row.json::<Vec<String>>()).transpose()?;
+        Ok(ids.map(|ids| ids.iter().filter_map(|id| id.parse().ok()).collect()))
+    }
+
+    async fn answer(
+        &mut self,
+        mut batch: Batch,
+        (request, caller): (Option<String>, &Caller),
+        deed: Deed,
+        ids: Vec<ExecutionId>,
+    ) -> Result<Vec<ExecutionId>> {
+        let job = batch.only();
+        let deed = deed.in_job(&job.key);
+        let record = |request| cells![job.id, request, self.cx.now, json(&Vec::from_iter(ids.iter().map(ToString::to_string)))];
+        let record = Vec::from_iter(request.map(record));
+        self.put(REQUESTS, record).await?;
+        self.save(batch).await?;
+        self.audit(&caller.name, vec![deed]).await.map(|()| ids)
+    }
+}
