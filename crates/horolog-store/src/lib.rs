@@ -37,6 +37,7 @@ pub use self::{
     read::{
         Backlog, ClusterStatus, ExecutionFilter, JobsView, LogPage, LogPlace, NodeStatus, TriggerFilter, WorkerStatus,
     },
+    runs::Request,
     start::{Claim, Crew, Outlook, Queue, QueueId, Started},
     workers::{Hello, Lease, Resumed, Standing},
 };

@@ -1,0 +1,133 @@
+//! Reading executions, live and ended.
+
+use std::cmp::Reverse;
+
+use horolog_core::{
+    access::{Caller, Scope},
+    definition::Kind,
+    execution::{Ended, ExecutionId, Status},
+    key::Key,
+    refusal::Refusal,
+    stored::Id,
+    why::{Account, Surroundings},
+};
+use jiff::Timestamp;
+
+use crate::{
+    Result, Store,
+    batch::{Batch, Wanted, rows},
+    db::{Mode, Sql, Tx},
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct ExecutionFilter {
+    /// The jobs' groups.
+    pub groups: Scope,
+    pub job: Option<Key>,
+    pub trigger: Option<Key>,
+    pub status: Option<Status>,
+    pub since: Option<Timestamp>,
+    pub before: Option<ExecutionId>,
+}
+
+enum Found {
+    Live(ExecutionId),
+    Ended(Box<Ended>),
+}
+
+impl Found {
+    fn id(&self) -> ExecutionId {
+        match self {
+            Self::Live(id) => *id,
+            Self::Ended(ended) => ended.id,
+        }
+    }
+}
+
+impl Store {
+    pub async fn execution(&self, id: ExecutionId, caller: &Caller) -> Result<Account> {
+        transact!(self, Mode::Read, |tx| async {
+            let mut batch = tx.open_execution(id, caller).await?;
+            tx.load(&mut batch, Wanted::executions(vec![id.number])).await?;
+            let job = batch.only();
+            let found = if job.execution(id.number).is_some() { Found::Live(id) } else { Found::Ended(tx.ended(id).await?.into()) };
+            let found = vec![(job.id, found)];
+            let mut accounts = tx.accounts(&batch, found, Some(id.due_at)).await?;
+            Ok(accounts.pop().ok_or_else(|| Refusal::missing_execution(id))?)
+        })
+    }
+
+    /// Newest first.
+    pub async fn executions(&self, filter: &ExecutionFilter, limit: usize) -> Result<Vec<Account>> {
+        transact!(self, Mode::Read, |tx| tx.executions(filter, limit))
+    }
+}
+
+impl Tx {
+    async fn executions(&mut self, filter: &ExecutionFilter, limit: usize) -> Result<Vec<Account>> {
+        let (mut job, mut trigger) = (None, None);
+        if let Some(key) = &filter.trigger {
+            let ids = self.trigger_ids(key).await?.ok_or_else(|| Refusal::missing(Kind::Trigger, key))?;
+            (trigger, job) = (Some(ids.0), Some(ids.1));
+        }
+        if let Some(key) = &filter.job {
+            job = Some(self.job_id(key).await?.ok_or_else(|| Refusal::missing(Kind::Job, key))?);
+        }
+        let narrowed = |query: Sql| {
+            let query = rows::within_scope(query, &filter.groups).and("job_id = ?", job).and("trigger_id = ?", trigger);
+            let before = filter.before.map_or(sql!(""), |id| sql!("AND (due_at, id) < (?, ?)", id.due_at, id.number));
+            query.and("due_at >= ?", filter.since).then(before).then(sql!("ORDER BY due_at DESC, id DESC LIMIT ?", limit))
+        };
+        let (live, ended): (&[&str], _) = match filter.status {
+            None => (&["seat IS NULL", "seat IS NOT NULL"], Some("true".to_owned())),
+            Some(Status::Waiting) => (&["seat IS NULL", "seat IS NOT NULL AND worker_id IS NULL"], None),
+            Some(Status::Running) => (&["seat IS NOT NULL AND worker_id IS NOT NULL"], None),
+            Some(Status::Succeeded) => (&[], Some("status = 'succeeded'".to_owned())),
+            Some(trouble) => (&[], Some(format!("status <> 'succeeded' AND status = '{}'", trouble.word()))),
+        };
+        let mut found: Vec<(Id, Found)> = Vec::new();
+        for condition in live {
+            for mut row in self.rows(narrowed(sql!(format!("SELECT job_id, due_at, id FROM executions WHERE {condition}")))).await? {
+                found.push((row.take()?, Found::Live(rows::execution_id(&mut row)?)));
+            }
+        }
+        if let Some(condition) = ended {
+            for mut row in self.rows(narrowed(sql!(format!("{} WHERE {condition}", rows::SELECT_ENDED)))).await? {
+                found.push(rows::ended(&mut row).map(|(job, ended)| (job, Found::Ended(ended.into())))?);
+            }
+        }
+        found.sort_by_key(|(_, found)| Reverse((found.id().due_at, found.id().number)));
+        found.truncate(limit);
+        let mut batch = self.lock_jobs(&Vec::from_iter(found.iter().map(|&(job, _)| job))).await?;
+        let live = found.iter().filter(|(_, found)| matches!(found, Found::Live(_))).map(|(_, live)| live.id().number);
+        self.load(&mut batch, Wanted::executions(live.collect())).await?;
+        // Groups were matched by their digests.
+        found.retain(|&(job, _)| batch.get(job).is_some_and(|job| filter.groups.reaches(&job.key.group)));
+        self.accounts(&batch, found, None).await
+    }
+
+    /// With `around`, an account may blame an outage at that instant.
+    async fn accounts(&mut self, batch: &Batch, found: Vec<(Id, Found)>, around: Option<Timestamp>) -> Result<Vec<Account>> {
+        let any_live = found.iter().any(|(_, found)| matches!(found, Found::Live(_)));
+        let around = self.surroundings(any_live, around).await?;
+        let account = |(job, found): (Id, Found)| {
+            let job = batch.get(job)?;
+            Some(match found {
+                Found::Live(id) => Account::of_live(job, job.execution(id.number)?, &around, &self.cx),
+                Found::Ended(ended) => Account::of_ended(job.key.clone(), *ended, &around),
+            })
+        };
+        Ok(found.into_iter().filter_map(account).collect())
+    }
+
+    pub(super) async fn surroundings(&mut self, present: bool, past: Option<Timestamp>) -> Result<Surroundings> {
+        let mut around = Surroundings::default();
+        if present {
+            (around.offers, around.standby) = (self.offers().await?, self.all_on_standby().await?);
+        }
+        if let Some(instant) = past {
+            around.uptimes = self.uptimes_around(instant).await?;
+        }
+        Ok(around)
+    }
+}

@@ -1,0 +1,14 @@
+//! Reads. Each sees one snapshot, and takes no lock.
+
+mod cluster;
+mod definitions;
+mod executions;
+mod logs;
+mod why;
+
+pub use self::{
+    cluster::{Backlog, ClusterStatus, NodeStatus, WorkerStatus},
+    definitions::{JobsView, TriggerFilter},
+    executions::ExecutionFilter,
+    logs::{LogPage, LogPlace},
+};

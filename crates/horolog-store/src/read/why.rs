@@ -1,0 +1,70 @@
+//! Gathering the evidence on a slot.
+
+use horolog_core::{
+    access::Caller,
+    definition::Kind,
+    key::Key,
+    refusal::Refusal,
+    stored::Id,
+    why::{Answer, Evidence},
+};
+use jiff::Timestamp;
+
+use crate::{
+    Result, Store,
+    batch::{Wanted, rows},
+    db::{Mode, Tx, values},
+};
+
+/// Several triggers of a job may share their latest slot.
+const LATEST: usize = 8;
+
+impl Store {
+    /// `key` is a job's or, if no job has it, a trigger's.
+    pub async fn why(&self, key: &Key, trigger_only: bool, at: Option<Timestamp>, caller: &Caller) -> Result<Answer> {
+        caller.reach(&key.group)?;
+        transact!(self, Mode::Read, |tx| async {
+            let mut evidence = tx.evidence(key, trigger_only, at.unwrap_or(tx.cx.now), caller).await?;
+            evidence.bring_up_to_date(&tx.cx);
+            let finding = evidence.locate(&tx.cx);
+            let around = tx.surroundings(true, finding.as_ref().map(|finding| finding.slot)).await?;
+            Ok(evidence.answer(finding, &around, &tx.cx))
+        })
+    }
+}
+
+impl Tx {
+    /// The job, and the trigger if the key is one's.
+    async fn subject(&mut self, key: &Key, trigger_only: bool) -> Result<(Id, Option<Id>)> {
+        let job = if trigger_only { None } else { self.job_id(key).await? };
+        match job {
+            Some(job) => Ok((job, None)),
+            None => {
+                let missing = || Refusal::missing(if trigger_only { Kind::Trigger } else { Kind::Job }, key);
+                Ok(self.trigger_ids(key).await?.map(|(trigger, job)| (job, Some(trigger))).ok_or_else(missing)?)
+            }
+        }
+    }
+
+    async fn evidence(&mut self, key: &Key, trigger_only: bool, at: Timestamp, caller: &Caller) -> Result<Evidence> {
+        let (id, only) = self.subject(key, trigger_only).await?;
+        let mut batch = self.lock_jobs(&[id]).await?;
+        let mut triggers = Vec::from_iter(only);
+        if only.is_none() {
+            let own = "SELECT id FROM trigger_definitions WHERE job_id = ? AND deleted_at";
+            triggers = values(self.rows(sql!(format!("{own} IS NULL UNION ALL {own} IS NOT NULL"), id, id)).await?)?;
+        }
+        self.load(&mut batch, Wanted { triggers, executions_of_triggers: true, ..Wanted::default() }).await?;
+        let mut job = batch.jobs.pop().ok_or_else(|| Refusal::missing(Kind::Job, key))?;
+        caller.reach(&job.key.group)?;
+        job.triggers.retain(|trigger| only.is_none_or(|only| only == trigger.id));
+
+        let latest = sql!(format!("{} WHERE job_id = ? AND due_at <= ? AND scheduled = 1", rows::SELECT_ENDED), id, at);
+        let latest = latest.and("trigger_id = ?", only).then(sql!("ORDER BY due_at DESC, id DESC LIMIT ?", LATEST));
+        let ended = self.rows(latest).await?.iter_mut().map(|row| Ok(rows::ended(row)?.1)).collect::<Result<_>>()?;
+        let of_job = || sql!(format!("{} WHERE job_id = ?", rows::SELECT_SKIP), id).and("trigger_id = ?", only);
+        let mut skips = self.rows(of_job().then(sql!("AND last_slot > ? AND first_slot <= ?", at, at))).await?;
+        skips.extend(self.rows(of_job().then(sql!("AND last_slot <= ? ORDER BY last_slot DESC LIMIT ?", at, LATEST))).await?);
+        Ok(Evidence { job, only, at, ended, skips: skips.iter_mut().map(rows::skip).collect::<Result<_>>()? })
+    }
+}
