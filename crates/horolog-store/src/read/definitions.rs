@@ -14,8 +14,7 @@ use crate::{
     db::{Mode, Row, Sql, Tx, values},
 };
 
-const TRIGGERS_OF_LISTED_JOB: u32 = 20;
-const TRIGGERS_OF_SINGLE_JOB: u32 = 100;
+const TRIGGERS_OF_A_JOB: u32 = 20;
 const LIVE_TRIGGERS: &str = "SELECT id, job_id FROM trigger_definitions WHERE deleted_at IS NULL";
 
 /// Jobs and triggers as they are once every resume and every change of a calendar has been taken in.
@@ -56,7 +55,7 @@ impl Store {
     pub async fn job(&self, key: &Key) -> Result<JobsView> {
         transact!(self, Mode::Read, |tx| async {
             let id = tx.job_id(key).await?;
-            tx.view_jobs(id.into_iter().collect(), TRIGGERS_OF_SINGLE_JOB).await
+            tx.view_jobs(id.into_iter().collect()).await
         })
     }
 
@@ -64,7 +63,7 @@ impl Store {
         transact!(self, Mode::Read, |tx| async {
             let query = || sql!("SELECT id FROM job_definitions WHERE deleted_at IS NULL");
             let ids = values(tx.by_key(query, groups, after, limit).await?)?;
-            tx.view_jobs(ids, TRIGGERS_OF_LISTED_JOB).await
+            tx.view_jobs(ids).await
         })
     }
 
@@ -109,14 +108,14 @@ impl Tx {
         Ok(rows)
     }
 
-    async fn view_jobs(&mut self, jobs: Vec<Id>, triggers_each: u32) -> Result<JobsView> {
+    async fn view_jobs(&mut self, jobs: Vec<Id>) -> Result<JobsView> {
         let batch = self.lock_jobs(&jobs).await?;
         self.load_group_pauses(batch.jobs.iter().map(|job| &*job.key.group).collect()).await?;
-        let (few, many): (Vec<_>, Vec<_>) = batch.jobs.iter().partition(|job| job.progress.triggers <= triggers_each);
+        let (few, many): (Vec<_>, Vec<_>) = batch.jobs.iter().partition(|job| job.progress.triggers <= TRIGGERS_OF_A_JOB);
         let few: Vec<Id> = few.into_iter().map(|job| job.id).collect();
         let mut triggers = pairs(self.rows(sql!(format!("{LIVE_TRIGGERS} AND job_id = ANY(?)"), few)).await?)?;
         for job in many {
-            let first = sql!(format!("{LIVE_TRIGGERS} AND job_id = ? ORDER BY key LIMIT ?"), job.id, triggers_each);
+            let first = sql!(format!("{LIVE_TRIGGERS} AND job_id = ? ORDER BY key LIMIT ?"), job.id, TRIGGERS_OF_A_JOB);
             triggers.extend(pairs(self.rows(first).await?)?);
         }
         self.view(batch, jobs, triggers).await

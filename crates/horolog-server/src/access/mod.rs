@@ -1,0 +1,65 @@
+//! The one check in front of every call. It judges the token and the role; groups are judged where they become known.
+
+mod tokens;
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{Request, State},
+    middleware::Next,
+    response::Response,
+};
+use horolog_core::{access::Permission, refusal::Refusal};
+use http::header::AUTHORIZATION;
+
+pub use self::tokens::{Pass, Tokens, hash, new_secret};
+use crate::{listen::Peer, node::Node, status::Result};
+
+/// A call that is not named here is an admin's, so a new one cannot be left open.
+pub fn permission(path: &str) -> Permission {
+    let (service, method) = path.trim_start_matches('/').split_once('/').unwrap_or_default();
+    match (service, method) {
+        ("grpc.reflection.v1.ServerReflection" | "grpc.reflection.v1alpha.ServerReflection", _) => Permission::Describe,
+        ("horolog.v1.WorkerService", "Work") => Permission::Work,
+        ("horolog.v1.AdminService", "GetClusterStatus") => Permission::ReadCluster,
+        ("horolog.v1.AdminService", "ListAuditEntries") => Permission::Read,
+        ("horolog.v1.SchedulerService", method) => match method {
+            "GetJob" | "ListJobs" | "GetTrigger" | "ListTriggers" | "PreviewTrigger" | "GetGroup" | "ListGroups"
+            | "GetCalendar" | "ListCalendars" | "GetExecution" | "ListExecutions" | "ReadLog" | "Why" => Permission::Read,
+            "UpsertJob" | "BatchUpsert" | "DeleteJob" | "PauseJob" | "ResumeJob" | "RunJob" | "BackfillJob"
+            | "SetJobState" | "UpsertTrigger" | "DeleteTrigger" | "PauseTrigger" | "ResumeTrigger" | "PauseGroup"
+            | "ResumeGroup" | "DeleteGroup" | "CancelExecution" | "RetryExecution" => Permission::Change,
+            "UpsertCalendar" | "DeleteCalendar" => Permission::ChangeCluster,
+            _ => Permission::Administer,
+        },
+        _ => Permission::Administer,
+    }
+}
+
+/// Runs before any of the body is read.
+pub async fn guard(State(node): State<Arc<Node>>, request: Request, next: Next) -> Response {
+    let (mut head, body) = request.into_parts();
+    match admit(&node, &head).await {
+        Ok(pass) => {
+            head.extensions.insert(pass);
+            next.run(Request::from_parts(head, body)).await
+        }
+        Err(failure) => failure.into_status().into_http(),
+    }
+}
+
+async fn admit(node: &Node, head: &http::request::Parts) -> Result<Pass> {
+    let header = head.headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok());
+    let bearer = header.and_then(|header| header.split_once(' ')).filter(|(kind, _)| kind.eq_ignore_ascii_case("bearer"));
+    let missing = "the call has no token; set HOROLOG_TOKEN, or send the metadata `authorization: Bearer TOKEN`";
+    let (_, secret) = bearer.ok_or_else(|| Refusal::Unauthenticated(missing.to_owned()))?;
+    let pass = node.tokens.admit(secret.trim(), head.extensions.get().and_then(|peer: &Peer| peer.0)).await?;
+    pass.caller.permit(permission(head.uri.path()))?;
+    Ok(pass)
+}
+
+/// The pass that [`guard`] gave a call.
+pub fn pass_of<T>(request: &mut tonic::Request<T>) -> Result<Pass> {
+    let unchecked = || Refusal::Unauthenticated("the call has not been checked".to_owned());
+    Ok(request.extensions_mut().remove().ok_or_else(unchecked)?)
+}

@@ -1,0 +1,103 @@
+//! From a secret to a caller.
+
+use std::{
+    collections::HashMap,
+    net::IpAddr,
+    sync::Mutex,
+    time::{Duration, Instant},
+};
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use horolog_core::{
+    access::{Caller, Token},
+    refusal::Refusal,
+};
+use horolog_store::{Error, Store};
+use jiff::Timestamp;
+use ring::{digest, rand};
+
+use crate::{node::locked, status::Result};
+
+/// It lets a scanner recognise a leaked secret, and spares the database every guess that lacks it.
+const PREFIX: &str = "hrl_";
+/// So long may a revoked token still pass on another node.
+const REMEMBERED: Duration = Duration::from_secs(2);
+
+pub struct Tokens {
+    store: Store,
+    admin_hash: String,
+    recent: Mutex<HashMap<String, Sighting>>,
+}
+
+#[derive(Clone)]
+struct Sighting {
+    token: std::sync::Arc<Token>,
+    database_time: Timestamp,
+    at: Instant,
+}
+
+/// A caller, with what it takes to check it again.
+#[derive(Clone)]
+pub struct Pass {
+    pub caller: Caller,
+    hash: String,
+    peer: Option<IpAddr>,
+}
+
+/// Secrets are random, so a fast hash is enough.
+pub fn hash(secret: &str) -> String {
+    URL_SAFE_NO_PAD.encode(digest::digest(&digest::SHA256, secret.as_bytes()))
+}
+
+pub fn new_secret() -> Result<String> {
+    let random = rand::generate::<[u8; 32]>(&rand::SystemRandom::new());
+    let random = random.map_err(|_| Error::Setup("the system gave no randomness".to_owned()))?;
+    Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(random.expose())))
+}
+
+fn unknown() -> Refusal {
+    Refusal::Unauthenticated("the token is unknown or revoked; `horolog token create` makes a new one".to_owned())
+}
+
+impl Tokens {
+    pub fn new(store: Store, admin_token: &str) -> Self {
+        Self { store, admin_hash: hash(admin_token), recent: Mutex::default() }
+    }
+
+    pub async fn admit(&self, secret: &str, peer: Option<IpAddr>) -> Result<Pass> {
+        let hash = hash(secret);
+        if hash != self.admin_hash && !secret.starts_with(PREFIX) {
+            return Err(unknown().into());
+        }
+        Ok(Pass { caller: self.caller(&hash, peer).await?, hash, peer })
+    }
+
+    pub async fn recheck(&self, pass: &Pass) -> Result<()> {
+        self.caller(&pass.hash, pass.peer).await.map(drop)
+    }
+
+    pub fn forget_all(&self) {
+        locked(&self.recent).clear();
+    }
+
+    async fn caller(&self, hash: &str, peer: Option<IpAddr>) -> Result<Caller> {
+        if hash == self.admin_hash {
+            return Ok(Caller::admin(Caller::FIRST_ADMIN));
+        }
+        let is_recent = |sighting: &Sighting| sighting.at.elapsed() < REMEMBERED;
+        let recent = locked(&self.recent).get(hash).cloned().filter(is_recent);
+        let sighting = match recent {
+            Some(sighting) => sighting,
+            None => {
+                let at = Instant::now();
+                let (token, database_time) = self.store.token_by_hash(hash).await?.ok_or_else(unknown)?;
+                let sighting = Sighting { token: token.into(), database_time, at };
+                let mut recent = locked(&self.recent);
+                recent.retain(|_, sighting| is_recent(sighting));
+                recent.insert(hash.to_owned(), sighting.clone());
+                sighting
+            }
+        };
+        Ok(sighting.token.admit(peer, sighting.database_time + sighting.at.elapsed())?.clone())
+    }
+}

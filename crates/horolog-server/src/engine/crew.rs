@@ -1,0 +1,101 @@
+//! The room that this node's workers have, for the length of one transaction.
+
+use std::{collections::HashMap, sync::Arc};
+
+use horolog_core::{
+    access::Scope,
+    job::{Placement, Placer},
+    route::{Need, Offer, Route},
+    stored::Id,
+};
+use horolog_store::{Error, Started};
+
+use crate::{node::Node, work::Session};
+
+pub struct Crew {
+    node_name: String,
+    members: Vec<Member>,
+    by_worker: HashMap<Id, usize>,
+    /// The members that meet each need that has come up.
+    able: HashMap<Route, Vec<usize>>,
+}
+
+struct Member {
+    session: Arc<Session>,
+    offer: Arc<Offer>,
+    room: usize,
+    placed: bool,
+}
+
+impl Crew {
+    /// `turn` decides between workers with equal room.
+    pub fn muster(node: &Node, turn: usize) -> Self {
+        let member = |session: Arc<Session>| {
+            let (offer, room) = session.room();
+            Member { session, offer, room, placed: false }
+        };
+        let mut members: Vec<_> = node.roster.sessions().into_iter().map(member).collect();
+        let first = turn.checked_rem(members.len()).unwrap_or(0);
+        members.rotate_left(first);
+        let by_worker = members.iter().map(|member| member.session.lease.worker).zip(0..).collect();
+        Self { node_name: node.info.name.clone(), members, by_worker, able: HashMap::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    pub fn room(&self) -> usize {
+        self.members.iter().map(|member| member.room).sum()
+    }
+
+    /// How much room there is for a need, and in which groups. `None` if no member meets it.
+    pub fn room_for(&mut self, need: &Need) -> Option<(usize, Scope)> {
+        let able = Self::able(&mut self.able, &self.members, need);
+        let free = || able.iter().map(|&index| &self.members[index]).filter(|member| member.room > 0);
+        let unlimited = free().any(|member| member.offer.scope.is_everything());
+        let groups = free().filter(|_| !unlimited).flat_map(|member| member.offer.scope.0.iter().cloned());
+        (!able.is_empty()).then(|| (free().map(|member| member.room).sum(), Scope(groups.collect())))
+    }
+
+    fn able<'a>(known: &'a mut HashMap<Route, Vec<usize>>, members: &[Member], need: &Need) -> &'a [usize] {
+        let meeting = || (0..members.len()).filter(|&index| members[index].offer.meets(need)).collect();
+        known.entry(need.route()).or_insert_with(meeting)
+    }
+
+    /// Tells the workers what a transaction has started. Returns what it found, and how much it started.
+    pub fn deliver(self, started: Result<Started, Error>) -> Result<(Vec<usize>, usize), Error> {
+        if let Err(Error::InDoubt(_)) = started {
+            // A worker that resumes is sent whatever the database says that it should have.
+            let placed = self.members.iter().filter(|member| member.placed);
+            placed.for_each(|member| member.session.dismiss("the node lost touch with the database"));
+        }
+        let Started { found, assignments, departed } = started?;
+        let session = |worker| &self.members[self.by_worker[&worker]].session;
+        departed.into_iter().for_each(|worker| session(worker).dismiss("the worker's lease has moved or expired"));
+        let (count, mut shares) = (assignments.len(), HashMap::<Id, Vec<_>>::new());
+        for assignment in assignments {
+            shares.entry(assignment.worker).or_default().push(assignment);
+        }
+        shares.into_iter().for_each(|(worker, share)| session(worker).assign(share));
+        Ok((found, count))
+    }
+}
+
+impl Placer for Crew {
+    fn place(&mut self, need: &Need, group: &str) -> Option<Placement> {
+        let able = Self::able(&mut self.able, &self.members, need).iter().map(|&index| (index, &self.members[index]));
+        let free = able.filter(|(_, member)| member.room > 0 && member.offer.scope.reaches(group));
+        let (index, _) = free.max_by_key(|(_, member)| member.room)?;
+        let member = &mut self.members[index];
+        (member.room, member.placed) = (member.room - 1, true);
+        let (worker, worker_name) = (member.session.lease.worker, member.session.name.clone());
+        Some(Placement { worker, worker_name, node_name: self.node_name.clone() })
+    }
+}
+
+impl horolog_store::Crew for Crew {
+    fn stream(&self, worker: Id) -> Id {
+        self.members[self.by_worker[&worker]].session.lease.stream
+    }
+}

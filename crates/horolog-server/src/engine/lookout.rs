@@ -1,0 +1,56 @@
+//! Keeps the record of the node's uptime, and learns with the same statement which chores are due.
+
+use std::{sync::Arc, time::Duration};
+
+use horolog_core::stored::Id;
+use horolog_store::{Pulse, Result};
+use jiff::Timestamp;
+use tokio::sync::watch;
+
+use super::{AFTER_FAILURE, time_until};
+use crate::node::Node;
+
+const INTERVAL: Duration = Duration::from_secs(1);
+
+pub async fn run(node: Arc<Node>, first: Id, pulses: watch::Sender<Option<Pulse>>) {
+    let mut stretch = Some(first);
+    while !node.stopping.is_cancelled() {
+        let outcome = beat(&node, &mut stretch).await;
+        let was_in_touch = node.in_touch.send_replace(outcome.is_ok());
+        let rest = match outcome {
+            Ok(None) => continue,
+            Ok(Some(pulse)) => {
+                if !was_in_touch {
+                    tracing::info!("the database is back");
+                }
+                pulses.send_replace(Some(pulse));
+                // A beat at the moment a lease expires lets its work go to another worker without delay.
+                let expiry = pulse.next_expiry.filter(|&expiry| expiry > pulse.now);
+                expiry.map_or(INTERVAL, |expiry| time_until(expiry, pulse.now).min(INTERVAL))
+            }
+            Err(error) => {
+                if was_in_touch {
+                    tracing::warn!(%error, "lost touch with the database; the node goes on when it is back");
+                }
+                AFTER_FAILURE
+            }
+        };
+        node.stopping.run_until_cancelled(tokio::time::sleep(rest)).await;
+    }
+    if let Some(stretch) = stretch
+        && let Err(error) = node.store.node_down(stretch).await
+    {
+        tracing::debug!(%error, "the stop was not recorded");
+    }
+}
+
+/// Any failure ends the stretch: workers may have been unable to renew, and get a whole lease from the next one's start.
+async fn beat(node: &Node, stretch: &mut Option<Id>) -> Result<Option<Pulse>> {
+    let id = match stretch.take() {
+        Some(id) => id,
+        None => node.store.node_up(&node.info).await?,
+    };
+    let pulse = node.store.beat(id, Timestamp::now()).await?;
+    *stretch = pulse.map(|_| id);
+    Ok(pulse)
+}

@@ -1,0 +1,68 @@
+//! Everything that a node answers on its one port.
+
+use std::sync::Arc;
+
+use axum::{Router, extract::State, middleware, response::IntoResponse, routing::get};
+use horolog_proto::v1::{
+    admin_service_server::{self, AdminServiceServer},
+    scheduler_service_server::{self, SchedulerServiceServer},
+    worker_service_server::{self, WorkerServiceServer},
+};
+use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
+use tonic::service::Routes;
+use tonic_health::{ServingStatus, server::HealthReporter};
+
+use crate::{access, api::Api, node::Node, work::Work};
+
+pub fn router(node: &Arc<Node>) -> Result<(Router, HealthReporter), tonic_reflection::server::Error> {
+    let reflection = || {
+        let builder = tonic_reflection::server::Builder::configure();
+        let builder = builder.register_encoded_file_descriptor_set(horolog_proto::DESCRIPTOR);
+        builder.register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let guarded = Routes::from(Router::new())
+        .add_service(SchedulerServiceServer::new(Api(node.clone())))
+        .add_service(AdminServiceServer::new(Api(node.clone())))
+        .add_service(WorkerServiceServer::new(Work(node.clone())))
+        .add_service(reflection().build_v1()?)
+        .add_service(reflection().build_v1alpha()?)
+        .into_axum_router()
+        .route_layer(middleware::from_fn_with_state(node.clone(), access::guard));
+    let (reporter, health) = tonic_health::server::health_reporter();
+    let open = Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness)).with_state(node.clone());
+    Ok((Routes::from(open).add_service(health).into_axum_router().merge(guarded).fallback(unknown), reporter))
+}
+
+async fn readiness(State(node): State<Arc<Node>>) -> (StatusCode, &'static str) {
+    match (node.is_ready(), node.stopping.is_cancelled()) {
+        (true, _) => (StatusCode::OK, "ready\n"),
+        (_, true) => (StatusCode::SERVICE_UNAVAILABLE, "stopping\n"),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "out of touch with the database\n"),
+    }
+}
+
+async fn unknown(headers: HeaderMap) -> axum::response::Response {
+    if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc")) {
+        return tonic::Status::unimplemented("this server has no such service").into_http();
+    }
+    (StatusCode::NOT_FOUND, "not found\n").into_response()
+}
+
+/// Keeps gRPC's health service in step with `/readyz`, until it is dropped.
+pub async fn report_health(node: Arc<Node>, reporter: HealthReporter) {
+    let services =
+        ["", scheduler_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME, worker_service_server::SERVICE_NAME];
+    let (mut changes, mut reported) = (node.in_touch.subscribe(), None);
+    loop {
+        let status = if node.is_ready() { ServingStatus::Serving } else { ServingStatus::NotServing };
+        if reported.replace(status) != Some(status) {
+            for service in services {
+                reporter.set_service_status(service, status).await;
+            }
+        }
+        tokio::select! {
+            _ = changes.changed() => {}
+            () = node.stopping.cancelled(), if status == ServingStatus::Serving => {}
+        }
+    }
+}

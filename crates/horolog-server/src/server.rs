@@ -1,0 +1,124 @@
+//! Starting and stopping a node.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use horolog_store::{NodeInfo, Store};
+use tokio::{
+    net::{TcpListener, TcpSocket},
+    sync::watch,
+    task::JoinSet,
+};
+use tokio_util::sync::CancellationToken;
+use tonic::transport::Channel;
+
+use crate::{
+    access::Tokens,
+    engine::{Engine, Roster},
+    listen::{Connections, Tls, TlsFiles},
+    node::Node,
+    routes,
+};
+
+/// For each step of stopping. Nothing is lost when one is cut short.
+const GRACE: Duration = Duration::from_secs(2);
+/// Every worker of a node that has stopped connects at once.
+const BACKLOG: u32 = 4_096;
+
+/// It holds secrets, and so has no `Debug`.
+pub struct Config {
+    pub database_url: String,
+    pub listen: SocketAddr,
+    /// With the port added, it names a node that has no `name`.
+    pub host: String,
+    pub name: Option<String>,
+    pub admin_token: String,
+    pub standby: bool,
+    pub tls: Option<TlsFiles>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("cannot listen on {0}: {1}; choose another address with --listen")]
+    Listen(SocketAddr, std::io::Error),
+    #[error("{0}")]
+    Tls(String),
+    #[error(transparent)]
+    Store(#[from] horolog_store::Error),
+    #[error(transparent)]
+    Reflection(#[from] tonic_reflection::server::Error),
+}
+
+pub struct Server {
+    node: Arc<Node>,
+    address: SocketAddr,
+    connections: Connections,
+    finishing: JoinSet<()>,
+    endless: JoinSet<()>,
+}
+
+fn bind(address: SocketAddr) -> std::io::Result<(SocketAddr, TcpListener)> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
+}
+
+impl Server {
+    /// Returns a node that is ready.
+    pub async fn start(config: Config) -> Result<Self, StartError> {
+        let tls = config.tls.map(Tls::load).transpose().map_err(StartError::Tls)?;
+        let (address, listener) = bind(config.listen).map_err(|cause| StartError::Listen(config.listen, cause))?;
+        let store = Store::open(&config.database_url).await?;
+        let name = config.name.unwrap_or_else(|| format!("{}:{}", config.host, address.port()));
+        let info = NodeInfo { name, version: env!("CARGO_PKG_VERSION").to_owned(), standby: config.standby };
+        let stretch = store.node_up(&info).await?;
+        let (engine, inbox) = Engine::new();
+        let node = Arc::new(Node {
+            info,
+            tokens: Tokens::new(store.clone(), &config.admin_token),
+            store,
+            roster: Roster::default(),
+            inbox,
+            in_touch: watch::Sender::new(true),
+            stopping: CancellationToken::new(),
+        });
+        let (router, health) = routes::router(&node)?;
+        let connections = Connections::new(router);
+        let (finishing, mut endless) = engine.start(&node, stretch);
+        endless.spawn(routes::report_health(node.clone(), health));
+        endless.spawn(connections.clone().accept(listener, tls));
+        Ok(Self { node, address, connections, finishing, endless })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn name(&self) -> &str {
+        &self.node.info.name
+    }
+
+    /// For clients and workers within this process.
+    pub fn channel(&self) -> Channel {
+        self.connections.channel()
+    }
+
+    /// Returns if one of the node's tasks has died. A node that stayed up without it would seem well and do nothing.
+    pub async fn failed(&mut self) {
+        tokio::select! {
+            _ = self.finishing.join_next() => {}
+            _ = self.endless.join_next() => {}
+        }
+    }
+
+    /// Finishes the transactions in progress, and sends the workers on to other nodes.
+    pub async fn stop(mut self) {
+        self.node.stopping.cancel();
+        let _ = tokio::time::timeout(GRACE, async { while self.finishing.join_next().await.is_some() {} }).await;
+        self.finishing.shutdown().await;
+        self.endless.shutdown().await;
+        self.node.roster.sessions().iter().for_each(|session| session.dismiss("the node is stopping"));
+        let _ = tokio::time::timeout(GRACE, self.connections.close()).await;
+        let _ = tokio::time::timeout(GRACE, self.node.store.close()).await;
+    }
+}
