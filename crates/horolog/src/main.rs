@@ -7,6 +7,7 @@ mod import;
 mod logging;
 mod output;
 mod pages;
+mod serve;
 mod shutdown;
 mod token_file;
 mod watch;
@@ -43,6 +44,8 @@ The exit status is 1 for a failure or a refusal, and 2 for a wrong call.";
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Run a node
+    Serve(serve::Args),
     /// Run the commands and web applications that a worker file offers
     Worker(worker::Args),
     /// Create and change the jobs, triggers and calendars that a manifest lists
@@ -87,6 +90,7 @@ enum Command {
 
 async fn run(command: Command, format: output::Format) -> Result<()> {
     match command {
+        Command::Serve(args) => serve::run(args, shutdown::on_signal()?).await,
         Command::Worker(args) => worker::main(args, format).await,
         Command::Apply(args) => command::apply::run(args, format).await,
         Command::Export(args) => command::export::run(args, format).await,

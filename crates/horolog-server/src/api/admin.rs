@@ -1,0 +1,128 @@
+//! Calls on the cluster, its tokens and its audit trail.
+
+use horolog_core::{
+    access::{Caller, Role, Scope, Token, parse_network},
+    violation::{Violation, check_name},
+};
+use horolog_proto::{convert, time::to_proto, v1};
+use horolog_store::{AuditFilter, Backlog, NodeStatus, WorkerStatus};
+use jiff::Timestamp;
+
+use super::{Call, instant, page::Page, required};
+use crate::{
+    access::{hash, new_secret},
+    status::Result,
+};
+
+const ROLES: [(Role, v1::Role); 4] = [
+    (Role::Admin, v1::Role::Admin),
+    (Role::Operator, v1::Role::Operator),
+    (Role::Viewer, v1::Role::Viewer),
+    (Role::Worker, v1::Role::Worker),
+];
+
+impl Call {
+    pub async fn get_cluster_status(&self, _: v1::GetClusterStatusRequest) -> Result<v1::ClusterStatus> {
+        let status = self.node.store.status().await?;
+        let fitting = Page { rows: usize::MAX, after: None };
+        Ok(v1::ClusterStatus {
+            time: Some(to_proto(status.now)),
+            nodes: status.nodes.into_iter().map(node_to_proto).collect(),
+            workers: fitting.fill(status.workers.into_iter().map(|worker| ((), worker_to_proto(worker)))).0,
+            overdue_count: status.overdue,
+            oldest_overdue_time: status.oldest_overdue.map(to_proto),
+            running_count: status.running,
+            waiting_count: status.waiting,
+            backlogs: status.backlogs.into_iter().map(backlog_to_proto).collect(),
+            problems: status.problems.into_iter().map(|(trigger, problem)| v1::TriggerProblem { trigger, problem }).collect(),
+            worker_count: status.worker_count,
+        })
+    }
+
+    pub async fn create_token(&self, request: v1::CreateTokenRequest) -> Result<v1::CreateTokenResponse> {
+        let token = token_from_proto(required("token", request.token)?).map_err(|fault| fault.within("token"))?;
+        let secret = new_secret()?;
+        let token = self.node.store.create_token(&token, &hash(&secret), &self.caller.name).await?;
+        Ok(v1::CreateTokenResponse { token: Some(token_to_proto(token)), secret })
+    }
+
+    pub async fn list_tokens(&self, request: v1::ListTokensRequest) -> Result<v1::ListTokensResponse> {
+        let page = Page::new(request.page_size, &request.page_token)?;
+        let found = self.node.store.tokens(page.after_name(), page.fetch()).await?;
+        let (tokens, next_page_token) = page.fill(found.into_iter().map(|token| (token.caller.name.clone(), token_to_proto(token))));
+        Ok(v1::ListTokensResponse { tokens, next_page_token })
+    }
+
+    pub async fn revoke_token(&self, request: v1::RevokeTokenRequest) -> Result<v1::RevokeTokenResponse> {
+        check_name("name", &request.name)?;
+        if request.name == Caller::FIRST_ADMIN {
+            let message = "that is the server's own token; restart the nodes with another HOROLOG_ADMIN_TOKEN";
+            return Err(Violation::new("name", message).into());
+        }
+        self.node.store.revoke_token(&request.name, &self.caller.name).await?;
+        self.node.tokens.forget_all();
+        Ok(v1::RevokeTokenResponse {})
+    }
+
+    pub async fn list_audit_entries(&self, request: v1::ListAuditEntriesRequest) -> Result<v1::ListAuditEntriesResponse> {
+        let page = Page::new(request.page_size, &request.page_token)?;
+        let (scope, job) = (self.groups(&request.group)?, self.optional_key("job", &request.job)?);
+        let found = self.node.store.audit_entries(&AuditFilter { scope, job, before: page.after }, page.fetch()).await?;
+        let (entries, next_page_token) = page.fill(found.into_iter().map(|(place, entry)| {
+            let horolog_store::AuditEntry { actor, action, target, detail } = entry;
+            (place, v1::AuditEntry { time: Some(to_proto(place.time)), actor, action, target, detail })
+        }));
+        Ok(v1::ListAuditEntriesResponse { entries, next_page_token })
+    }
+}
+
+fn node_to_proto(node: NodeStatus) -> v1::Node {
+    v1::Node {
+        id: format!("{:x}", node.id),
+        name: node.info.name,
+        version: node.info.version,
+        standby: node.info.standby,
+        start_time: Some(to_proto(node.up_since)),
+        clock_skew: Some(prost_types::Duration { seconds: node.skew.as_secs(), nanos: node.skew.subsec_nanos() }),
+    }
+}
+
+fn worker_to_proto(worker: WorkerStatus) -> v1::Worker {
+    v1::Worker {
+        id: format!("{:x}", worker.id),
+        name: worker.name,
+        node: worker.node,
+        handlers: worker.offer.handlers.iter().map(convert::handler_to_proto).collect(),
+        labels: worker.offer.labels,
+        capacity: worker.offer.capacity,
+        running_count: worker.running,
+        lease_expire_time: Some(to_proto(worker.expires_at)),
+    }
+}
+
+fn backlog_to_proto(Backlog { need, count, oldest, offered }: Backlog) -> v1::Backlog {
+    let handler = Some(convert::handler_to_proto(&need.handler));
+    v1::Backlog { handler, labels: need.labels, count, oldest_time: Some(to_proto(oldest)), offered }
+}
+
+fn token_from_proto(token: v1::Token) -> Result<Token, Violation> {
+    let role = ROLES.iter().find(|names| names.1 == token.role()).map(|names| names.0);
+    let role = role.ok_or_else(|| Violation::new("role", "it is required; choose admin, operator, viewer or worker"))?;
+    Ok(Token {
+        networks: token.networks.iter().map(|network| parse_network(network)).collect::<Result<_, _>>()?,
+        expires_at: instant("expire_time", token.expire_time)?,
+        created_at: Timestamp::UNIX_EPOCH,
+        caller: Caller { name: token.name, role, scope: Scope(token.groups.into_iter().collect()) },
+    })
+}
+
+fn token_to_proto(token: Token) -> v1::Token {
+    v1::Token {
+        role: ROLES.iter().find(|names| names.0 == token.caller.role).map_or(0, |names| names.1.into()),
+        name: token.caller.name,
+        groups: token.caller.scope.0.into_iter().collect(),
+        networks: token.networks.iter().map(ToString::to_string).collect(),
+        expire_time: token.expires_at.map(to_proto),
+        create_time: Some(to_proto(token.created_at)),
+    }
+}

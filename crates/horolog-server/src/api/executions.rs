@@ -1,0 +1,122 @@
+//! Calls that start, stop and explain executions.
+
+use std::time::{Duration, Instant};
+
+use horolog_core::{
+    execution::ExecutionId,
+    key::Key,
+    limits,
+    refusal::Refusal,
+    violation::{Violation, check_limit, require},
+    why::Verdict,
+};
+use horolog_proto::{convert, time::to_proto, v1};
+use horolog_store::{ExecutionFilter, Request};
+
+use super::{
+    Call, instant,
+    page::{Page, place_of, token_for},
+    render, required,
+};
+use crate::status::Result;
+
+const LONGEST_WAIT_FOR_LOG: Duration = Duration::from_secs(3);
+const BETWEEN_LOOKS_AT_LOG: Duration = Duration::from_millis(150);
+
+fn execution_id(text: &str) -> Result<ExecutionId> {
+    require(!text.is_empty(), "id", "it is required; `horolog execution list` shows ids")?;
+    Ok(text.parse().map_err(|()| Refusal::missing_execution(format_args!("{text:.60}")))?)
+}
+
+impl Call {
+    fn request<'a>(&'a self, id: &'a str) -> Result<Request<'a>> {
+        check_limit("request_id", id.chars().count(), limits::NAME_CHARS, "characters")?;
+        require(!id.contains(char::is_control), "request_id", "it has a control character; remove it")?;
+        Ok(Request { caller: &self.caller, id })
+    }
+
+    async fn execution(&self, id: ExecutionId) -> Result<v1::Execution> {
+        Ok(render::execution(self.node.store.execution(id, &self.caller).await?))
+    }
+
+    pub async fn run_job(&self, request: v1::RunJobRequest) -> Result<v1::Execution> {
+        let key = self.key("job", &request.job)?;
+        let overrides = convert::overrides_from_proto(request.overrides).map_err(|fault| fault.within("overrides"))?;
+        self.execution(self.node.store.run(&key, &overrides, self.request(&request.request_id)?).await?).await
+    }
+
+    pub async fn backfill_job(&self, request: v1::BackfillJobRequest) -> Result<v1::BackfillJobResponse> {
+        let (key, only) = (self.key("job", &request.job)?, self.optional_key("trigger", &request.trigger)?);
+        let end = |field, message| required(field, instant(field, message)?);
+        let range = (end("from_time", request.from_time)?, end("to_time", request.to_time)?);
+        let ids = self.node.store.backfill(&key, only.as_ref(), range, self.request(&request.request_id)?).await?;
+        Ok(v1::BackfillJobResponse { execution_ids: ids.iter().map(ToString::to_string).collect() })
+    }
+
+    pub async fn retry_execution(&self, request: v1::RetryExecutionRequest) -> Result<v1::Execution> {
+        self.execution(self.node.store.retry(execution_id(&request.id)?, self.request(&request.request_id)?).await?).await
+    }
+
+    pub async fn cancel_execution(&self, request: v1::CancelExecutionRequest) -> Result<v1::Execution> {
+        let id = execution_id(&request.id)?;
+        self.node.store.cancel(id, request.force, &self.caller).await?;
+        self.execution(id).await
+    }
+
+    pub async fn get_execution(&self, request: v1::GetExecutionRequest) -> Result<v1::Execution> {
+        self.execution(execution_id(&request.id)?).await
+    }
+
+    pub async fn list_executions(&self, request: v1::ListExecutionsRequest) -> Result<v1::ListExecutionsResponse> {
+        let page = Page::new(request.page_size, &request.page_token)?;
+        let status = render::STATUSES.iter().find(|names| i32::from(names.1) == request.status).map(|names| names.0);
+        if status.is_none() && request.status != 0 {
+            return Err(Violation::new("status", "this server does not know it; leave it out").into());
+        }
+        let filter = ExecutionFilter {
+            groups: self.groups(&request.group)?,
+            job: self.optional_key("job", &request.job)?,
+            trigger: self.optional_key("trigger", &request.trigger)?,
+            status,
+            since: instant("since_time", request.since_time)?,
+            before: page.after,
+        };
+        let found = self.node.store.executions(&filter, page.fetch()).await?;
+        let (executions, next_page_token) = page.fill(found.into_iter().map(|found| (found.id, render::execution(found))));
+        Ok(v1::ListExecutionsResponse { executions, next_page_token })
+    }
+
+    pub async fn read_log(&self, request: v1::ReadLogRequest) -> Result<v1::ReadLogResponse> {
+        let (id, after, began) = (execution_id(&request.id)?, place_of(&request.page_token)?.unwrap_or_default(), Instant::now());
+        loop {
+            let page = self.node.store.log(id, after, &self.caller).await?;
+            let patient = request.wait && began.elapsed() < LONGEST_WAIT_FOR_LOG && !self.node.stopping.is_cancelled();
+            if patient && page.text.is_empty() && !page.ended {
+                tokio::time::sleep(BETWEEN_LOOKS_AT_LOG).await;
+                continue;
+            }
+            let part = (!page.text.is_empty()).then_some(v1::LogText { attempt: page.attempt, text: page.text });
+            let (parts, next_page_token) = (Vec::from_iter(part), token_for(&page.next));
+            return Ok(v1::ReadLogResponse { parts, next_page_token, finished: page.ended && !page.more, more: page.more });
+        }
+    }
+
+    pub async fn why(&self, request: v1::WhyRequest) -> Result<v1::WhyResponse> {
+        let (key, at) = (Key::parse("key", &request.key)?, instant("at_time", request.at_time)?);
+        let answer = self.node.store.why(&key, request.trigger_only, at, &self.caller).await?;
+        let outcome = match answer.verdict {
+            Verdict::NoSlot => v1::Outcome::Unspecified,
+            Verdict::Status(status) => render::status(status).1,
+            Verdict::Paused => v1::Outcome::Paused,
+            Verdict::Expired => v1::Outcome::Expired,
+        };
+        Ok(v1::WhyResponse {
+            slot_time: answer.slot.map(to_proto),
+            outcome: outcome.into(),
+            reason: answer.reason,
+            job: answer.job.to_string(),
+            trigger: answer.trigger,
+            execution_id: answer.execution.map(|id| id.to_string()).unwrap_or_default(),
+        })
+    }
+}

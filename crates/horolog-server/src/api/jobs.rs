@@ -1,0 +1,68 @@
+//! Calls on jobs.
+
+use horolog_core::{definition::Kind, key::Key, pause::Switch, refusal::Refusal};
+use horolog_proto::{convert, v1};
+
+use super::{Call, expected, page::Page, render, required};
+use crate::status::Result;
+
+impl Call {
+    pub async fn upsert_job(&self, request: v1::UpsertJobRequest) -> Result<v1::UpsertJobResponse> {
+        let job = required("job", request.job)?;
+        let named = v1::Job { group: job.group.clone(), name: job.name.clone(), ..Default::default() };
+        let key = convert::job_from_proto(named).map_err(|fault| fault.within("job"))?.key;
+        key.check().map_err(|fault| fault.within("job"))?;
+        self.caller.reach(&key.group)?;
+        let v1::BatchUpsertResponse { changes, warnings } = self.upsert(&job, request.update_mask, || self.job(&key)).await?;
+        // A job that deletes itself may already have run.
+        let job = self.node.store.job(&key).await?;
+        let job = job.jobs().next().map(|own| render::job(own, &self.caller.scope, &job.cx));
+        Ok(v1::UpsertJobResponse { job, changes, warnings })
+    }
+
+    pub async fn get_job(&self, request: v1::GetJobRequest) -> Result<v1::Job> {
+        self.job(&self.key("job", &request.job)?).await
+    }
+
+    async fn job(&self, key: &Key) -> Result<v1::Job> {
+        let view = self.node.store.job(key).await?;
+        let job = view.jobs().find(|job| job.definition.exists()).ok_or_else(|| Refusal::missing(Kind::Job, key))?;
+        Ok(v1::Job { state_json: job.state.to_string(), ..render::job(job, &self.caller.scope, &view.cx) })
+    }
+
+    pub async fn list_jobs(&self, request: v1::ListJobsRequest) -> Result<v1::ListJobsResponse> {
+        let page = Page::new(request.page_size, &request.page_token)?;
+        let view = self.node.store.jobs(&self.groups(&request.group)?, page.after_name(), page.fetch()).await?;
+        let jobs = view.jobs().map(|job| (job.key.to_string(), render::job(job, &self.caller.scope, &view.cx)));
+        let (jobs, next_page_token) = page.fill(jobs);
+        Ok(v1::ListJobsResponse { jobs, next_page_token })
+    }
+
+    pub async fn delete_job(&self, request: v1::DeleteJobRequest) -> Result<v1::DeleteJobResponse> {
+        self.node.store.delete_job(&self.key("job", &request.job)?, expected(request.version), &self.caller).await?;
+        Ok(v1::DeleteJobResponse {})
+    }
+
+    pub async fn pause_job(&self, request: v1::PauseJobRequest) -> Result<v1::Job> {
+        self.switch_job(&request.job, Switch::Pause).await
+    }
+
+    pub async fn resume_job(&self, request: v1::ResumeJobRequest) -> Result<v1::Job> {
+        self.switch_job(&request.job, Switch::Resume { catch_up: request.catch_up }).await
+    }
+
+    async fn switch_job(&self, key: &str, switch: Switch) -> Result<v1::Job> {
+        let key = self.key("job", key)?;
+        self.node.store.switch_job(&key, switch, &self.caller).await?;
+        // Resuming may finish a job that then deletes itself.
+        let view = self.node.store.job(&key).await?;
+        let job = view.jobs().next().ok_or_else(|| Refusal::missing(Kind::Job, &key))?;
+        Ok(render::job(job, &self.caller.scope, &view.cx))
+    }
+
+    pub async fn set_job_state(&self, request: v1::SetJobStateRequest) -> Result<v1::Job> {
+        let key = self.key("job", &request.job)?;
+        self.node.store.set_state(&key, &request.state_json, &self.caller).await?;
+        self.job(&key).await
+    }
+}

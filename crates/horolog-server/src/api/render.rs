@@ -1,0 +1,133 @@
+//! Stored things as the API's messages.
+
+use horolog_core::{
+    access::Scope,
+    execution::{Attempt, Origin, Status},
+    job::{Context, Job},
+    pause::Pause,
+    trigger::Trigger,
+    why::{Account, WaitReason},
+};
+use horolog_proto::{convert, time::to_proto, v1};
+use horolog_store::{GroupView, StoredCalendar};
+
+/// With those of its loaded triggers that are within `scope`.
+pub fn job(job: &Job, scope: &Scope, cx: &Context) -> v1::Job {
+    let definition = &job.definition;
+    let pauses = [Some(&definition.pauses), cx.groups.get(&job.key.group)];
+    let triggers = job.triggers.iter().filter(|trigger| trigger.definition.exists() && scope.reaches(&trigger.key.group));
+    v1::Job {
+        paused: Some(definition.pauses.current.is_some()),
+        triggers: triggers.map(|own| trigger(job, own, cx)).collect(),
+        version: definition.version,
+        owner: Some(convert::owner_to_proto(&definition.owner)),
+        create_time: Some(to_proto(definition.created_at)),
+        update_time: Some(to_proto(definition.changed_at())),
+        pauses: pauses.into_iter().filter_map(|pauses| pauses?.current.as_deref()).map(pause).collect(),
+        trigger_count: job.progress.triggers,
+        running_count: job.progress.tally.started,
+        ..convert::job_to_proto(&job.key, job.spec())
+    }
+}
+
+pub fn trigger(job: &Job, trigger: &Trigger, cx: &Context) -> v1::Trigger {
+    let (definition, pausing, slots) = (&trigger.definition, job.pausing(trigger, cx), trigger.slots(&cx.calendars).ok());
+    let next = match trigger.progress.next_slot {
+        Some(owed) if owed <= cx.now && pausing.holding().is_some() => slots.as_ref().and_then(|slots| slots.after(cx.now)),
+        next => next,
+    };
+    v1::Trigger {
+        paused: Some(definition.pauses.current.is_some()),
+        version: definition.version,
+        owner: Some(convert::owner_to_proto(&definition.owner)),
+        create_time: Some(to_proto(definition.created_at)),
+        update_time: Some(to_proto(definition.changed_at())),
+        pauses: pausing.current().map(pause).collect(),
+        summary: slots.map(|slots| slots.schedule.describe()).unwrap_or_default(),
+        next_time: next.map(to_proto),
+        finished: trigger.is_finished(),
+        problem: trigger.progress.notes.problem.clone().unwrap_or_default(),
+        ..convert::trigger_to_proto(&trigger.key, &job.key, trigger.spec())
+    }
+}
+
+fn pause(pause: &Pause) -> v1::Pause {
+    let (target, actor) = (pause.target.clone(), pause.actor.clone());
+    v1::Pause { kind: convert::kind_to_proto(pause.kind).into(), target, actor, time: Some(to_proto(pause.since)) }
+}
+
+pub fn group(group: GroupView) -> v1::Group {
+    let (paused, pause) = (Some(group.pause.is_some()), group.pause.as_ref().map(pause));
+    v1::Group { name: group.name, paused, pause, job_count: group.jobs }
+}
+
+pub fn calendar(calendar: &StoredCalendar) -> v1::Calendar {
+    v1::Calendar {
+        version: calendar.version,
+        owner: Some(convert::owner_to_proto(&calendar.owner)),
+        update_time: Some(to_proto(calendar.changed_at)),
+        ..convert::calendar_to_proto(&calendar.name, &calendar.spec)
+    }
+}
+
+pub const STATUSES: [(Status, v1::Status, v1::Outcome); 7] = [
+    (Status::Waiting, v1::Status::Waiting, v1::Outcome::Waiting),
+    (Status::Running, v1::Status::Running, v1::Outcome::Running),
+    (Status::Succeeded, v1::Status::Succeeded, v1::Outcome::Succeeded),
+    (Status::Failed, v1::Status::Failed, v1::Outcome::Failed),
+    (Status::Cancelled, v1::Status::Cancelled, v1::Outcome::Cancelled),
+    (Status::Lost, v1::Status::Lost, v1::Outcome::Lost),
+    (Status::Skipped, v1::Status::Skipped, v1::Outcome::Skipped),
+];
+
+pub fn status(status: Status) -> (v1::Status, v1::Outcome) {
+    STATUSES.iter().find(|names| names.0 == status).map(|names| (names.1, names.2)).unwrap_or_default()
+}
+
+pub fn execution(account: Account) -> v1::Execution {
+    let Account { id, record, .. } = account;
+    let origin = match record.origin {
+        Origin::Schedule => v1::Origin::Schedule,
+        Origin::Manual => v1::Origin::Manual,
+        Origin::Backfill => v1::Origin::Backfill,
+        Origin::Retry => v1::Origin::Retry,
+    };
+    let wait_reason = match account.wait {
+        None => v1::WaitReason::Unspecified,
+        Some(WaitReason::NoWorker) => v1::WaitReason::NoWorker,
+        Some(WaitReason::WorkersBusy) => v1::WaitReason::WorkersBusy,
+        Some(WaitReason::JobHeld) => v1::WaitReason::JobHeld,
+        Some(WaitReason::Paused) => v1::WaitReason::Paused,
+        Some(WaitReason::Backoff) => v1::WaitReason::Backoff,
+        Some(WaitReason::Standby) => v1::WaitReason::Standby,
+    };
+    v1::Execution {
+        id: id.to_string(),
+        job: account.job.to_string(),
+        origin: origin.into(),
+        status: status(account.status).0.into(),
+        schedule_time: Some(to_proto(record.scheduled_at(id))),
+        start_time: record.attempts.first().map(|first| to_proto(first.started_at)),
+        finish_time: account.finished_at.map(to_proto),
+        wait_reason: wait_reason.into(),
+        summary: account.summary,
+        idempotency_key: record.idempotency_key(id).to_string(),
+        overrides: convert::overrides_to_proto(&record.overrides),
+        trigger: record.trigger,
+        attempts: record.attempts.into_iter().zip(1..).map(attempt).collect(),
+    }
+}
+
+fn attempt((attempt, number): (Attempt, u32)) -> v1::Attempt {
+    v1::Attempt {
+        number,
+        worker: attempt.worker,
+        node: attempt.node,
+        fence: attempt.fence,
+        start_time: Some(to_proto(attempt.started_at)),
+        finish_time: attempt.finished_at.map(to_proto),
+        status: status(attempt.status).0.into(),
+        message: attempt.message,
+        error: attempt.error,
+    }
+}

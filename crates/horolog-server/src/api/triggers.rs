@@ -1,0 +1,84 @@
+//! Calls on triggers.
+
+use horolog_core::{definition::Kind, key::Key, limits, pause::Switch, refusal::Refusal, violation::check_limit};
+use horolog_proto::{convert, time::to_proto, v1};
+use horolog_store::{Error, TriggerFilter};
+
+use super::{Call, expected, instant, page::Page, render, required};
+use crate::status::Result;
+
+const PREVIEWED_BY_DEFAULT: usize = 5;
+
+impl Call {
+    pub async fn upsert_trigger(&self, request: v1::UpsertTriggerRequest) -> Result<v1::UpsertTriggerResponse> {
+        let trigger = required("trigger", request.trigger)?;
+        let key = convert::trigger_key_from_proto(&trigger).map_err(|fault| fault.within("trigger"))?;
+        self.caller.reach(&key.group)?;
+        let stored = || self.trigger(&key, false);
+        let v1::BatchUpsertResponse { changes, warnings } = self.upsert(&trigger, request.update_mask, stored).await?;
+        Ok(v1::UpsertTriggerResponse { trigger: Some(self.trigger(&key, true).await?), changes, warnings })
+    }
+
+    pub async fn get_trigger(&self, request: v1::GetTriggerRequest) -> Result<v1::Trigger> {
+        self.trigger(&self.key("trigger", &request.trigger)?, false).await
+    }
+
+    /// One that was `just_changed` may since have finished and deleted itself.
+    async fn trigger(&self, key: &Key, just_changed: bool) -> Result<v1::Trigger> {
+        let view = self.node.store.trigger(key).await?;
+        let found = view.triggers().find(|(_, trigger)| just_changed || trigger.definition.exists());
+        let (job, trigger) = found.ok_or_else(|| Refusal::missing(Kind::Trigger, key))?;
+        self.caller.reach(&job.key.group)?;
+        Ok(render::trigger(job, trigger, &view.cx))
+    }
+
+    pub async fn list_triggers(&self, request: v1::ListTriggersRequest) -> Result<v1::ListTriggersResponse> {
+        let page = Page::new(request.page_size, &request.page_token)?;
+        let filter = TriggerFilter {
+            groups: self.groups(&request.group)?,
+            job_groups: self.caller.scope.clone(),
+            job: self.optional_key("job", &request.job)?,
+            after: page.after_name().to_owned(),
+        };
+        let view = self.node.store.triggers(&filter, page.fetch()).await?;
+        let triggers = view.triggers().map(|(job, trigger)| (trigger.key.to_string(), render::trigger(job, trigger, &view.cx)));
+        let (triggers, next_page_token) = page.fill(triggers);
+        Ok(v1::ListTriggersResponse { triggers, next_page_token })
+    }
+
+    pub async fn delete_trigger(&self, request: v1::DeleteTriggerRequest) -> Result<v1::DeleteTriggerResponse> {
+        let key = self.key("trigger", &request.trigger)?;
+        self.node.store.delete_trigger(&key, expected(request.version), &self.caller).await?;
+        Ok(v1::DeleteTriggerResponse {})
+    }
+
+    pub async fn pause_trigger(&self, request: v1::PauseTriggerRequest) -> Result<v1::Trigger> {
+        self.switch_trigger(&request.trigger, Switch::Pause).await
+    }
+
+    pub async fn resume_trigger(&self, request: v1::ResumeTriggerRequest) -> Result<v1::Trigger> {
+        self.switch_trigger(&request.trigger, Switch::Resume { catch_up: request.catch_up }).await
+    }
+
+    async fn switch_trigger(&self, key: &str, switch: Switch) -> Result<v1::Trigger> {
+        let key = self.key("trigger", key)?;
+        self.node.store.switch_trigger(&key, switch, &self.caller).await?;
+        self.trigger(&key, true).await
+    }
+
+    pub async fn preview_trigger(&self, request: v1::PreviewTriggerRequest) -> Result<v1::PreviewTriggerResponse> {
+        let trigger = required("trigger", request.trigger)?;
+        let count = if request.count == 0 { PREVIEWED_BY_DEFAULT } else { request.count as usize };
+        check_limit("count", count, limits::PAGE_ROWS, "times")?;
+        let (calendars, now) = self.node.store.built_calendars().await?;
+        let after = instant("after_time", request.after_time)?.unwrap_or(now);
+        let preview = tokio::task::spawn_blocking(move || {
+            let fired_through = instant("fired_through", trigger.fired_through)?;
+            convert::timing_from_proto(&trigger)?.preview(after, fired_through, count, &calendars)
+        });
+        let preview = preview.await.map_err(|cause| Error::Unexpected(cause.to_string()))?;
+        let preview = preview.map_err(|fault| fault.within("trigger"))?;
+        let next_times = preview.next.into_iter().map(to_proto).collect();
+        Ok(v1::PreviewTriggerResponse { summary: preview.summary, next_times, warnings: preview.warnings })
+    }
+}

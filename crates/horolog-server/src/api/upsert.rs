@@ -1,0 +1,136 @@
+//! Registering definitions: in a batch, one at a time, and some fields of one.
+
+use horolog_core::{
+    definition::Owner,
+    limits,
+    refusal::Refusal,
+    violation::{Violation, check_limit},
+};
+use horolog_proto::{convert, v1};
+use horolog_store::{Error, Writing};
+use prost::Message;
+use prost_types::FieldMask;
+
+use super::Call;
+use crate::status::{Failure, Result};
+
+const WARNINGS: usize = 100;
+/// How often a change of some fields starts over because another writer came between.
+const MERGES: usize = 8;
+
+/// A definition of which a field mask can change some fields.
+pub trait Definition: Clone {
+    /// The request's field, and the batch's.
+    const FIELDS: (&str, &str);
+
+    fn version(&self) -> i64;
+
+    fn into_batch(self) -> v1::BatchUpsertRequest;
+
+    /// Returns whether a mask may name that path.
+    fn copy_field(&mut self, from: &Self, path: &str) -> bool;
+
+    /// Leaves out what a write must not restate.
+    #[must_use]
+    fn into_base(self) -> Self;
+}
+
+macro_rules! definition {
+    ($kind:ty, $single:ident in $plural:ident, without { $($dropped:ident),* }, { $($field:ident $(= $($alias:literal)|+)?),+ }) => {
+        impl Definition for $kind {
+            const FIELDS: (&str, &str) = (stringify!($single), stringify!($plural));
+
+            fn version(&self) -> i64 {
+                self.version
+            }
+
+            fn into_batch(self) -> v1::BatchUpsertRequest {
+                v1::BatchUpsertRequest { $plural: vec![self], ..Default::default() }
+            }
+
+            fn copy_field(&mut self, from: &Self, path: &str) -> bool {
+                match path {
+                    $(stringify!($field) $($(| $alias)+)? => self.$field.clone_from(&from.$field),)+
+                    _ => return false,
+                }
+                true
+            }
+
+            fn into_base(self) -> Self {
+                Self { $($dropped: Default::default(),)* ..self }
+            }
+        }
+    };
+}
+
+definition!(v1::Job, job in jobs, without { paused, triggers }, {
+    handler, description, args, data_json, overlap, max_concurrent, timeout, retry, recover, keep_running, history,
+    delete_when_finished, labels, notify, paused, triggers
+});
+
+definition!(v1::Trigger, trigger in triggers, without { paused }, {
+    description, schedule = "cron" | "every" | "daily" | "at" | "delay", zone, start, end, count, calendar, rules, misfire,
+    max_catch_up, start_within, jitter, priority, overrides, delete_when_finished, paused
+});
+
+definition!(v1::Calendar, calendar in calendars, without {}, { description, zone, base, exclude, include_dates });
+
+impl Call {
+    pub async fn batch_upsert(&self, request: v1::BatchUpsertRequest) -> Result<v1::BatchUpsertResponse> {
+        check_limit("jobs", request.encoded_len(), limits::BATCH_BYTES, "bytes in one batch")?;
+        let owner = if request.from_manifest { Owner::Manifest } else { Owner::Api };
+        let writing = Writing { owner, actor: self.caller.name.clone(), validate_only: request.validate_only };
+        let caller = self.caller.clone();
+        // Checking thousands of schedules takes long enough to delay the engine's tasks.
+        let admitted = tokio::task::spawn_blocking(move || {
+            let definitions = convert::definitions_from_proto(request).map_err(Refusal::Invalid)?;
+            definitions.admit(&caller).map(|()| definitions)
+        });
+        let definitions = admitted.await.map_err(|cause| Error::Unexpected(cause.to_string()))??;
+        let mut registered = self.node.store.define(&definitions, &writing).await?;
+        registered.warnings.truncate(WARNINGS);
+        let changes = registered.changes.iter().map(convert::change_to_proto).collect();
+        Ok(v1::BatchUpsertResponse { changes, warnings: registered.warnings })
+    }
+
+    /// `stored` reads the present definition, into which the masked fields go.
+    pub(super) async fn upsert<D: Definition, F: Future<Output = Result<D>>>(
+        &self,
+        given: &D,
+        mask: Option<FieldMask>,
+        stored: impl Fn() -> F,
+    ) -> Result<v1::BatchUpsertResponse> {
+        let paths = mask.unwrap_or_default().paths;
+        if paths.is_empty() {
+            return self.upsert_whole(given.clone()).await;
+        }
+        let mut tries = 0;
+        loop {
+            let mut merged = stored().await?.into_base();
+            if let Some(path) = paths.iter().find(|path| !merged.copy_field(given, path)) {
+                let message = format!("{path:.60} is not a top-level field that can be changed; remove it");
+                return Err(Violation::new("update_mask", message).into());
+            }
+            if given.version() != 0 && given.version() != merged.version() {
+                let message = format!("version {} was expected, but it is at version {}; read it again", given.version(), merged.version());
+                return Err(Refusal::Conflict(message).into());
+            }
+            match self.upsert_whole(merged).await {
+                Err(Failure(Error::Refused(Refusal::Conflict(_)))) if tries < MERGES => tries += 1,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn upsert_whole<D: Definition>(&self, definition: D) -> Result<v1::BatchUpsertResponse> {
+        let (single, plural) = D::FIELDS;
+        let mut outcome = self.batch_upsert(definition.into_batch()).await;
+        if let Err(Failure(Error::Refused(Refusal::Invalid(faults)))) = &mut outcome {
+            for fault in faults {
+                let rest = fault.field.strip_prefix(plural).map(|rest| rest.trim_start_matches("[0]"));
+                fault.field = format!("{single}{}", rest.unwrap_or_default());
+            }
+        }
+        outcome
+    }
+}

@@ -1,0 +1,144 @@
+//! `horolog serve`: a node, and optionally a manifest and a worker with it.
+
+mod manifest;
+
+use std::{env, net::SocketAddr, path::PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use horolog_client::{Client, Connection};
+use horolog_core::violation::check_name;
+use horolog_server::{Config, Server, TlsFiles};
+use tokio_util::sync::CancellationToken;
+
+use crate::{apply, token_file, watch::Watch, worker};
+
+const SHORTEST_ADMIN_TOKEN: usize = 16;
+
+const EXAMPLES: &str = "\
+Examples:
+  horolog serve --apply jobs.yaml --worker worker.yaml
+  HOROLOG_DATABASE_URL=postgres://horolog@db/horolog horolog serve --listen 0.0.0.0:7460
+
+The first token is read from HOROLOG_ADMIN_TOKEN. Without it, one is made and saved where your other commands find it.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// postgres://USER@HOST/DATABASE or sqlite:PATH; a URL with a password belongs in the variable
+    #[arg(long, env = "HOROLOG_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    #[arg(default_value = "sqlite:horolog.db")]
+    database: String,
+    /// The address for gRPC and HTTP
+    #[arg(long, env = "HOROLOG_LISTEN", hide_env_values = true, value_name = "ADDRESS")]
+    #[arg(default_value = "127.0.0.1:7460", value_parser = listen_address)]
+    listen: SocketAddr,
+    /// Apply this manifest at start, and again whenever it changes
+    #[arg(long, value_name = "MANIFEST")]
+    apply: Option<PathBuf>,
+    /// Run this worker file in the same process
+    #[arg(long, value_name = "WORKER_FILE")]
+    worker: Option<PathBuf>,
+    /// Answer calls, but fire and start nothing
+    #[arg(long)]
+    standby: bool,
+    /// What `status` and history call this node [default: its host and port]
+    #[arg(long, env = "HOROLOG_NODE_NAME", hide_env_values = true)]
+    name: Option<String>,
+    /// Serve TLS with this PEM certificate chain, which is read again when it changes
+    #[arg(long, env = "HOROLOG_SERVE_TLS_CERT", hide_env_values = true, value_name = "FILE")]
+    #[arg(requires = "tls_key", help_heading = "TLS")]
+    tls_cert: Option<PathBuf>,
+    /// The key of that certificate
+    #[arg(long, env = "HOROLOG_SERVE_TLS_KEY", hide_env_values = true, value_name = "FILE")]
+    #[arg(requires = "tls_cert", help_heading = "TLS")]
+    tls_key: Option<PathBuf>,
+    /// Take only clients with a certificate from an authority in this PEM file
+    #[arg(long, env = "HOROLOG_SERVE_TLS_CLIENT_CA", hide_env_values = true, value_name = "FILE")]
+    #[arg(requires = "tls_cert", help_heading = "TLS")]
+    tls_client_ca: Option<PathBuf>,
+}
+
+fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let mut found = std::net::ToSocketAddrs::to_socket_addrs(text.trim()).into_iter().flatten();
+    found.next().ok_or("write a host and a port, such as 127.0.0.1:7460 or 0.0.0.0:7460")
+}
+
+fn admin_token() -> Result<String> {
+    let Some(given) = env::var_os("HOROLOG_ADMIN_TOKEN").filter(|token| !token.is_empty()) else {
+        return token_file::load_or_create();
+    };
+    let token = given.to_string_lossy().trim().to_owned();
+    ensure!(token.len() >= SHORTEST_ADMIN_TOKEN, "HOROLOG_ADMIN_TOKEN is too short; use 16 characters or more");
+    let sendable = token.chars().all(|character| character.is_ascii_graphic());
+    ensure!(sendable, "HOROLOG_ADMIN_TOKEN cannot be sent in a header; use only ASCII letters, digits and punctuation");
+    Ok(token)
+}
+
+pub async fn run(args: Args, shutdown: CancellationToken) -> Result<()> {
+    // A mistake in either file stops the start before anything has been created.
+    let watch = args.apply.as_ref().map(|file| Watch::new([file]));
+    if let Some(file) = &args.apply {
+        ensure!(file.as_os_str() != "-", "--apply follows a file and cannot read standard input; use `horolog apply`");
+        apply::check_file(file)?;
+    }
+    args.worker.as_deref().map(worker::check).transpose()?;
+    args.name.iter().try_for_each(|name| check_name("--name", name))?;
+    let token = admin_token()?;
+    let tls = args.tls_cert.zip(args.tls_key).map(|(cert, key)| TlsFiles { cert, key, client_ca: args.tls_client_ca });
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    let host = gethostname::gethostname().to_string_lossy().into_owned();
+    let config = Config {
+        database_url: args.database,
+        listen: args.listen,
+        host,
+        name: args.name,
+        admin_token: token.clone(),
+        standby: args.standby,
+        tls,
+    };
+    let Some(server) = shutdown.run_until_cancelled(Server::start(config)).await else { return Ok(()) };
+    let mut server = server?;
+    tracing::info!(node = server.name(), standby = args.standby, "listening on {scheme}://{}", server.address());
+    if scheme == "http" && !server.address().ip().is_loopback() {
+        tracing::warn!("tokens cross the network unencrypted; give --tls-cert and --tls-key, or end TLS in a proxy");
+    }
+    let connection = Connection::over(server.channel(), token);
+    let outcome = tokio::select! {
+        outcome = accompany(connection, args.apply.zip(watch), args.worker, shutdown) => outcome,
+        () = server.failed() => Err(anyhow!("a part of the node has failed; the lines above have the cause")),
+    };
+    server.stop().await;
+    tracing::info!("stopped");
+    outcome
+}
+
+/// Returns after `shutdown`, once the worker has drained. It needs the node until then.
+async fn accompany(
+    connection: Connection,
+    manifest: Option<(PathBuf, Watch)>,
+    worker: Option<PathBuf>,
+    shutdown: CancellationToken,
+) -> Result<()> {
+    let client = Client::new(connection.clone());
+    if let Some((file, _)) = &manifest {
+        let applied = shutdown.run_until_cancelled(manifest::apply(&client, file)).await;
+        applied.transpose().context("the manifest was not applied")?;
+    }
+    let following = async {
+        match manifest {
+            Some((file, watch)) => manifest::follow(&client, &file, watch).await,
+            None => std::future::pending().await,
+        }
+    };
+    let working = async {
+        match &worker {
+            Some(file) => worker::run(file, connection, shutdown.clone()).await?,
+            None => shutdown.cancelled().await,
+        }
+        Ok(())
+    };
+    tokio::select! {
+        outcome = working => outcome,
+        () = following => bail!("the manifest is no longer followed"),
+    }
+}
