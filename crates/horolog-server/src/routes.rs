@@ -50,8 +50,12 @@ async fn unknown(headers: HeaderMap) -> axum::response::Response {
 
 /// Keeps gRPC's health service in step with `/readyz`, until it is dropped.
 pub async fn report_health(node: Arc<Node>, reporter: HealthReporter) {
-    let services =
-        ["", scheduler_service_server::SERVICE_NAME, admin_service_server::SERVICE_NAME, worker_service_server::SERVICE_NAME];
+    let services = [
+        "",
+        scheduler_service_server::SERVICE_NAME,
+        admin_service_server::SERVICE_NAME,
+        worker_service_server::SERVICE_NAME,
+    ];
     let (mut changes, mut reported) = (node.in_touch.subscribe(), None);
     loop {
         let status = if node.is_ready() { ServingStatus::Serving } else { ServingStatus::NotServing };

@@ -141,7 +141,8 @@ impl Tx {
         {
             return Err(Refusal::Precondition(format!("this would break calendar {name}: {fault}")).into());
         }
-        let altered = all.keys().filter(|name| before.changed_at(name).is_some_and(|at| Some(at) != after.changed_at(name)));
+        let altered =
+            all.keys().filter(|name| before.changed_at(name).is_some_and(|at| Some(at) != after.changed_at(name)));
         if self.writes() {
             self.put(CALENDARS, rows).await?;
             self.enqueue(altered.cloned().map(Subject::Calendar).collect()).await?;

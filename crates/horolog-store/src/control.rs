@@ -71,7 +71,9 @@ impl Tx {
         if job.execution(id.number).is_none() {
             return match self.ended(id).await?.status {
                 Status::Cancelled => Ok(()),
-                status => Err(Refusal::Precondition(format!("execution {id} has already ended: {}", status.word())).into()),
+                status => {
+                    Err(Refusal::Precondition(format!("execution {id} has already ended: {}", status.word())).into())
+                }
             };
         }
         job.cancel(id.number, force, &caller.name, &self.cx);

@@ -50,7 +50,9 @@ impl Tx {
             return Ok(Vec::new());
         }
         let mut former = HashMap::new();
-        for mut row in self.rows(sql!("SELECT application, digest FROM declarations WHERE worker_id = ?", lease.worker)).await? {
+        for mut row in
+            self.rows(sql!("SELECT application, digest FROM declarations WHERE worker_id = ?", lease.worker)).await?
+        {
             former.insert(row.take::<String>()?, row.take::<i64>()?);
         }
         let (mut changed, mut rows) = (Vec::new(), Vec::new());
@@ -83,11 +85,13 @@ impl Tx {
     async fn sync_application(&mut self, application: &str) -> Result<BTreeMap<Key, Refusal>> {
         self.lock_name(&format!("application {application}"), false).await?;
         // Whatever asked for these has committed, so it is among what is read next.
-        self.run(sql!("DELETE FROM sweeps WHERE subject = ?", json(&Subject::Application(application.to_owned())))).await?;
+        self.run(sql!("DELETE FROM sweeps WHERE subject = ?", json(&Subject::Application(application.to_owned()))))
+            .await?;
         let declared = self.declared(application).await?;
         let wanted = declared.jobs();
         let mut retired = Vec::new();
-        for mut row in self.rows(sql!("SELECT key, id FROM job_definitions WHERE application = ?", application)).await? {
+        for mut row in self.rows(sql!("SELECT key, id FROM job_definitions WHERE application = ?", application)).await?
+        {
             let key = rows::key(&mut row)?;
             if !wanted.contains_key(&key) && declared.speaks_for(&key.group) {
                 retired.push(row.take()?);
@@ -100,7 +104,8 @@ impl Tx {
             let (owner, actor) = (Owner::Code(application.to_owned()), format!("application {application}"));
             let units = units(&definitions);
             self.hold_calendars(&units).await?;
-            let more = self.define_jobs(&units, &retired, &mut Registered { owner, actor, ..Registered::default() }).await?;
+            let more =
+                self.define_jobs(&units, &retired, &mut Registered { owner, actor, ..Registered::default() }).await?;
             if more.is_empty() {
                 return Ok(refused);
             }

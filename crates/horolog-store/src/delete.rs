@@ -25,7 +25,9 @@ impl Store {
             let (mut batch, id) = tx.open_trigger(key).await?;
             let job = batch.only();
             caller.reach(&job.key.group)?;
-            job.trigger(id).iter().try_for_each(|trigger| trigger.definition.check_version(Kind::Trigger, key, version))?;
+            job.trigger(id)
+                .iter()
+                .try_for_each(|trigger| trigger.definition.check_version(Kind::Trigger, key, version))?;
             job.delete_trigger(id, &caller.name, &tx.cx);
             let deed = Deed::of(Kind::Trigger, Effect::Deleted, key).in_job(&job.key);
             tx.save(batch).await?;
@@ -51,12 +53,14 @@ impl Store {
         caller.reach(name)?;
         transact!(self, Mode::Read, |tx| tx.require_group(name))?;
         let (from, to) = group_range(name);
-        let within = |rows: &str| sql!(format!("{rows} AND key > ? AND key < ? ORDER BY key LIMIT ?"), &*from, &*to, AT_ONCE);
+        let within =
+            |rows: &str| sql!(format!("{rows} AND key > ? AND key < ? ORDER BY key LIMIT ?"), &*from, &*to, AT_ONCE);
         let strays = format!("{SELECT_TRIGGERS} AND job_group IS NOT NULL");
         while transact!(self, Mode::Change, |tx| tx.delete_strays(within(&strays), caller))? {}
         let mut total = 0;
         while let Some(deleted) = transact!(self, Mode::Change, |tx| async {
-            let ids: Vec<Id> = values(tx.rows(within("SELECT id FROM job_definitions WHERE deleted_at IS NULL")).await?)?;
+            let ids: Vec<Id> =
+                values(tx.rows(within("SELECT id FROM job_definitions WHERE deleted_at IS NULL")).await?)?;
             if ids.is_empty() {
                 tx.switch_groups(&[(name, Switch::stated(false))], &caller.name).await?;
                 return tx.audit(&caller.name, vec![Deed::of(Kind::Group, Effect::Deleted, name)]).await.map(|()| None);
@@ -102,7 +106,8 @@ impl Tx {
     }
 
     async fn delete_triggers(&mut self, mut batch: Batch, ids: Vec<Id>, actor: &str) -> Result<()> {
-        self.load(&mut batch, Wanted { triggers: ids.clone(), executions_of_triggers: true, ..Wanted::default() }).await?;
+        self.load(&mut batch, Wanted { triggers: ids.clone(), executions_of_triggers: true, ..Wanted::default() })
+            .await?;
         let mut deeds = Vec::new();
         for job in &mut batch.jobs {
             let doomed = job.triggers.iter().filter(|trigger| trigger.definition.exists() && ids.contains(&trigger.id));

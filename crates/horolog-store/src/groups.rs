@@ -82,7 +82,9 @@ impl Tx {
             return Ok(());
         }
         let prefixes: Vec<_> = groups.into_iter().map(prefix).collect();
-        for mut row in self.rows(sql!("SELECT prefix, pauses FROM group_pauses WHERE prefix = ANY(?)", prefixes)).await? {
+        for mut row in
+            self.rows(sql!("SELECT prefix, pauses FROM group_pauses WHERE prefix = ANY(?)", prefixes)).await?
+        {
             let mut group: String = row.take()?;
             group.pop();
             self.cx.groups.insert(group, row.json()?);

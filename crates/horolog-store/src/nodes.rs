@@ -82,11 +82,13 @@ impl Tx {
     pub(crate) async fn uptimes_around(&mut self, instant: Timestamp) -> Result<Uptimes> {
         let select = "SELECT up_since, seen_at, standby, stopped FROM nodes";
         let from = minus(instant, LONGEST_SILENCE);
-        let mut rows = self.rows(sql!(format!("{select} WHERE seen_at >= ? ORDER BY up_since LIMIT 200"), from)).await?;
+        let mut rows =
+            self.rows(sql!(format!("{select} WHERE seen_at >= ? ORDER BY up_since LIMIT 200"), from)).await?;
         let before = format!("{select} WHERE seen_at < ? AND standby = 0 ORDER BY seen_at DESC LIMIT 1");
         rows.extend(self.rows(sql!(before, from)).await?);
         let uptime = |mut row: crate::db::Row| {
-            let (since, seen_at, standby, stopped): (_, Timestamp, _, bool) = (row.take()?, row.take()?, row.take()?, row.take()?);
+            let (since, seen_at, standby, stopped): (_, Timestamp, _, bool) =
+                (row.take()?, row.take()?, row.take()?, row.take()?);
             let live = !stopped && seen_at > self.live_since();
             Ok(Uptime { since, until: if live { self.cx.now } else { seen_at }, standby })
         };

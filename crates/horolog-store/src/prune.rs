@@ -43,7 +43,10 @@ impl Store {
 
 impl Tx {
     async fn prune(&mut self) -> Result<bool> {
-        let due = format!("{} FROM jobs j WHERE prune_at <= ? ORDER BY prune_at LIMIT ? FOR UPDATE SKIP LOCKED", rows::SELECT_JOB);
+        let due = format!(
+            "{} FROM jobs j WHERE prune_at <= ? ORDER BY prune_at LIMIT ? FOR UPDATE SKIP LOCKED",
+            rows::SELECT_JOB
+        );
         let mut locked = self.rows(sql!(due, self.cx.now, JOBS_AT_ONCE)).await?;
         let mut batch = self.take_jobs(&mut locked).await?;
         self.load(&mut batch, Wanted::default()).await?;

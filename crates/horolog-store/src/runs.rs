@@ -68,7 +68,8 @@ impl Store {
             if let Some(earlier) = tx.answered(&mut batch, &name).await? {
                 return Ok(earlier);
             }
-            let triggers = sql!("SELECT id FROM trigger_definitions WHERE deleted_at IS NULL AND job_id = ?", batch.only().id);
+            let triggers =
+                sql!("SELECT id FROM trigger_definitions WHERE deleted_at IS NULL AND job_id = ?", batch.only().id);
             let triggers: Vec<_> = values(tx.rows(triggers.and("key = ?", only.map(Key::to_string))).await?)?;
             match (only, triggers.is_empty()) {
                 (Some(only), true) => Err(Refusal::missing(Kind::Trigger, format_args!("{only} of job {key}"))),
@@ -88,7 +89,8 @@ impl Store {
 
     pub async fn retry(&self, id: ExecutionId, request: Request<'_>) -> Result<ExecutionId> {
         single(transact!(self, Mode::Change, |tx| async {
-            let (mut batch, name) = (tx.open_execution(id, request.caller).await?, request.name(&format!("retry {id}")));
+            let (mut batch, name) =
+                (tx.open_execution(id, request.caller).await?, request.name(&format!("retry {id}")));
             if let Some(earlier) = tx.answered(&mut batch, &name).await? {
                 return Ok(earlier);
             }
@@ -126,7 +128,8 @@ impl Tx {
     ) -> Result<Vec<ExecutionId>> {
         let job = batch.only();
         let deed = deed.in_job(&job.key);
-        let record = |request| cells![job.id, request, self.cx.now, json(&Vec::from_iter(ids.iter().map(ToString::to_string)))];
+        let record =
+            |request| cells![job.id, request, self.cx.now, json(&Vec::from_iter(ids.iter().map(ToString::to_string)))];
         let record = Vec::from_iter(request.map(record));
         self.put(REQUESTS, record).await?;
         self.save(batch).await?;

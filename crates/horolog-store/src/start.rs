@@ -2,13 +2,7 @@
 
 use std::collections::HashMap;
 
-use horolog_core::{
-    access::Scope,
-    job::Placer,
-    report::Assignment,
-    route::Need,
-    stored::Id,
-};
+use horolog_core::{access::Scope, job::Placer, report::Assignment, route::Need, stored::Id};
 use jiff::Timestamp;
 
 use crate::{
@@ -142,7 +136,8 @@ impl Tx {
                 break;
             }
             let groups: Vec<_> = claim.scope.0.iter().map(|group| rows::group_digest(group)).collect();
-            let ready = ", j.id, e.id FROM executions e JOIN jobs j ON j.id = e.job_id WHERE e.queue = ? AND e.ready_at <= ?";
+            let ready =
+                ", j.id, e.id FROM executions e JOIN jobs j ON j.id = e.job_id WHERE e.queue = ? AND e.ready_at <= ?";
             let ready = sql!(rows::SELECT_JOB)
                 .then(sql!(ready, claim.queue, self.cx.now))
                 .and("e.grp = ANY(?)", Some(groups).filter(|groups| !groups.is_empty()))
@@ -189,7 +184,8 @@ impl Tx {
     async fn lock_streams(&mut self, mut workers: HashMap<Id, Id>) -> Result<Vec<Id>> {
         if !workers.is_empty() {
             let streams: Vec<Id> = workers.keys().copied().collect();
-            let current = "SELECT stream FROM workers WHERE stream = ANY(?) AND expires_at > ? FOR KEY SHARE SKIP LOCKED";
+            let current =
+                "SELECT stream FROM workers WHERE stream = ANY(?) AND expires_at > ? FOR KEY SHARE SKIP LOCKED";
             for stream in values::<Id>(self.rows(sql!(current, streams, self.cx.now)).await?)? {
                 workers.remove(&stream);
             }

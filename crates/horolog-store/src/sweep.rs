@@ -82,7 +82,9 @@ impl Tx {
         };
         let next = sql!("AND key > ? ORDER BY key LIMIT ?", after, TRIGGERS_AT_ONCE);
         let (mut triggers, mut jobs, mut last) = (Vec::new(), Vec::new(), String::new());
-        for mut row in self.rows(sql!("SELECT id, job_id, key FROM trigger_definitions WHERE").then(filter).then(next)).await? {
+        for mut row in
+            self.rows(sql!("SELECT id, job_id, key FROM trigger_definitions WHERE").then(filter).then(next)).await?
+        {
             triggers.push(row.take()?);
             jobs.push(row.take()?);
             last = row.take()?;

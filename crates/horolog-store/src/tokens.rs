@@ -39,7 +39,8 @@ impl Store {
 
     pub async fn revoke_token(&self, name: &str, actor: &str) -> Result<()> {
         transact!(self, Mode::Change, |tx| async {
-            let missing = || Refusal::NotFound(format!("there is no token {name}; `horolog token list` shows what exists"));
+            let missing =
+                || Refusal::NotFound(format!("there is no token {name}; `horolog token list` shows what exists"));
             tx.row(sql!("DELETE FROM tokens WHERE name = ? RETURNING name", name)).await?.ok_or_else(missing)?;
             tx.audit(actor, vec![Deed::new("token.revoke", name)]).await
         })

@@ -89,7 +89,8 @@ impl Store {
     /// length has passed since `up_since`, as its worker may have had no way to renew it.
     pub async fn reap(&self, as_of: Timestamp, up_since: Timestamp) -> Result<Vec<String>> {
         transact!(self, Mode::Engine, |tx| async {
-            let expired = "SELECT id, name FROM workers WHERE expires_at <= ? AND lease <= ? LIMIT ? FOR UPDATE SKIP LOCKED";
+            let expired =
+                "SELECT id, name FROM workers WHERE expires_at <= ? AND lease <= ? LIMIT ? FOR UPDATE SKIP LOCKED";
             let uptime = as_of.as_microsecond() - up_since.as_microsecond();
             let mut locked = tx.rows(sql!(expired, as_of, uptime, REAPED_AT_ONCE)).await?;
             let ids = locked.iter_mut().map(|row| row.take()).collect::<Result<Vec<Id>>>()?;
@@ -128,7 +129,8 @@ impl Tx {
         let lease = Lease { worker, stream: self.cx.ids.take() };
         let Hello { epoch, lease_hash, name, node, offer, .. } = hello;
         let (length, expires_at) = (hello.lease.as_millis() * 1000, plus(self.cx.now, hello.lease));
-        let row = cells![worker, lease.stream, *epoch, length, expires_at, &**lease_hash, &**name, &**node, json(offer)];
+        let row =
+            cells![worker, lease.stream, *epoch, length, expires_at, &**lease_hash, &**name, &**node, json(offer)];
         self.put(WORKERS, vec![row]).await?;
 
         let mut missing = self.attempts_of(&[worker]).await?;
@@ -137,7 +139,10 @@ impl Tx {
         let mut resend = Vec::new();
         for (_, attempt) in missing {
             let Some(job) = batch.get_mut(attempt.job) else { continue };
-            match job.execution(attempt.execution).filter(|execution| execution.running(job.id) == Some((worker, attempt))) {
+            match job
+                .execution(attempt.execution)
+                .filter(|execution| execution.running(job.id) == Some((worker, attempt)))
+            {
                 Some(execution) if execution.record.stop.is_none() => resend.extend(job.assignment(execution)),
                 _ => drop(job.finish(worker, attempt, &Outcome::of(Ending::Declined, ""), &self.cx)),
             }
@@ -157,7 +162,8 @@ impl Tx {
     }
 
     async fn open_attempts(&mut self, attempts: &[(Id, AttemptId)]) -> Result<Batch> {
-        let (jobs, executions): (Vec<Id>, _) = attempts.iter().map(|(_, attempt)| (attempt.job, attempt.execution)).unzip();
+        let (jobs, executions): (Vec<Id>, _) =
+            attempts.iter().map(|(_, attempt)| (attempt.job, attempt.execution)).unzip();
         let mut batch = self.lock_jobs(&jobs).await?;
         self.load(&mut batch, Wanted::executions(executions)).await?;
         Ok(batch)

@@ -19,5 +19,5 @@ pub use job::{
     overrides_to_proto,
 };
 pub use path::{manifest_path, proto_path};
-pub use trigger::{timing_from_proto, trigger_from_proto, trigger_to_proto};
+pub use trigger::{timing_from_proto, trigger_from_proto, trigger_key_from_proto, trigger_to_proto};
 pub use value::{instant_from_proto, length_from_proto, length_to_proto};

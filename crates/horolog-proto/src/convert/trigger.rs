@@ -19,6 +19,21 @@ use crate::{
     v1::{self, trigger::Schedule},
 };
 
+/// What a trigger leaves out of its key, it takes from its job's.
+fn key_under(trigger: &v1::Trigger, job: &Key) -> Key {
+    Key {
+        group: if_set(trigger.group.clone()).unwrap_or_else(|| job.group.clone()),
+        name: if_set(trigger.name.clone()).unwrap_or_else(|| job.name.clone()),
+    }
+}
+
+/// A trigger that gives its whole key needs no `job` for this.
+pub fn trigger_key_from_proto(trigger: &v1::Trigger) -> Result<Key, Violation> {
+    let is_whole = !trigger.group.is_empty() && !trigger.name.is_empty();
+    let key = key_under(trigger, &if is_whole { Key::default() } else { Key::parse("job", &trigger.job)? });
+    key.check().map(|()| key)
+}
+
 /// `within` is the job that lists the trigger, if one does.
 pub fn trigger_from_proto(trigger: v1::Trigger, within: Option<&Key>) -> Result<TriggerInput, Violation> {
     let job = match (trigger.job.as_str(), within) {
@@ -27,10 +42,7 @@ pub fn trigger_from_proto(trigger: v1::Trigger, within: Option<&Key>) -> Result<
         (text, _) => Key::parse("job", text)?,
     };
     let timing = timing_from_proto(&trigger)?;
-    let key = Key {
-        group: if_set(trigger.group).unwrap_or_else(|| job.group.clone()),
-        name: if_set(trigger.name).unwrap_or_else(|| job.name.clone()),
-    };
+    let key = key_under(&trigger, &job);
     let spec = TriggerSpec {
         timing,
         description: trigger.description,

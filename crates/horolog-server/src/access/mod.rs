@@ -25,7 +25,9 @@ pub fn permission(path: &str) -> Permission {
         ("horolog.v1.AdminService", "ListAuditEntries") => Permission::Read,
         ("horolog.v1.SchedulerService", method) => match method {
             "GetJob" | "ListJobs" | "GetTrigger" | "ListTriggers" | "PreviewTrigger" | "GetGroup" | "ListGroups"
-            | "GetCalendar" | "ListCalendars" | "GetExecution" | "ListExecutions" | "ReadLog" | "Why" => Permission::Read,
+            | "GetCalendar" | "ListCalendars" | "GetExecution" | "ListExecutions" | "ReadLog" | "Why" => {
+                Permission::Read
+            }
             "UpsertJob" | "BatchUpsert" | "DeleteJob" | "PauseJob" | "ResumeJob" | "RunJob" | "BackfillJob"
             | "SetJobState" | "UpsertTrigger" | "DeleteTrigger" | "PauseTrigger" | "ResumeTrigger" | "PauseGroup"
             | "ResumeGroup" | "DeleteGroup" | "CancelExecution" | "RetryExecution" => Permission::Change,
@@ -50,7 +52,8 @@ pub async fn guard(State(node): State<Arc<Node>>, request: Request, next: Next) 
 
 async fn admit(node: &Node, head: &http::request::Parts) -> Result<Pass> {
     let header = head.headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok());
-    let bearer = header.and_then(|header| header.split_once(' ')).filter(|(kind, _)| kind.eq_ignore_ascii_case("bearer"));
+    let bearer =
+        header.and_then(|header| header.split_once(' ')).filter(|(kind, _)| kind.eq_ignore_ascii_case("bearer"));
     let missing = "the call has no token; set HOROLOG_TOKEN, or send the metadata `authorization: Bearer TOKEN`";
     let (_, secret) = bearer.ok_or_else(|| Refusal::Unauthenticated(missing.to_owned()))?;
     let pass = node.tokens.admit(secret.trim(), head.extensions.get().and_then(|peer: &Peer| peer.0)).await?;

@@ -34,7 +34,11 @@ impl Call {
             running_count: status.running,
             waiting_count: status.waiting,
             backlogs: status.backlogs.into_iter().map(backlog_to_proto).collect(),
-            problems: status.problems.into_iter().map(|(trigger, problem)| v1::TriggerProblem { trigger, problem }).collect(),
+            problems: status
+                .problems
+                .into_iter()
+                .map(|(trigger, problem)| v1::TriggerProblem { trigger, problem })
+                .collect(),
             worker_count: status.worker_count,
         })
     }
@@ -49,7 +53,8 @@ impl Call {
     pub async fn list_tokens(&self, request: v1::ListTokensRequest) -> Result<v1::ListTokensResponse> {
         let page = Page::new(request.page_size, &request.page_token)?;
         let found = self.node.store.tokens(page.after_name(), page.fetch()).await?;
-        let (tokens, next_page_token) = page.fill(found.into_iter().map(|token| (token.caller.name.clone(), token_to_proto(token))));
+        let (tokens, next_page_token) =
+            page.fill(found.into_iter().map(|token| (token.caller.name.clone(), token_to_proto(token))));
         Ok(v1::ListTokensResponse { tokens, next_page_token })
     }
 
@@ -64,10 +69,14 @@ impl Call {
         Ok(v1::RevokeTokenResponse {})
     }
 
-    pub async fn list_audit_entries(&self, request: v1::ListAuditEntriesRequest) -> Result<v1::ListAuditEntriesResponse> {
+    pub async fn list_audit_entries(
+        &self,
+        request: v1::ListAuditEntriesRequest,
+    ) -> Result<v1::ListAuditEntriesResponse> {
         let page = Page::new(request.page_size, &request.page_token)?;
         let (scope, job) = (self.groups(&request.group)?, self.optional_key("job", &request.job)?);
-        let found = self.node.store.audit_entries(&AuditFilter { scope, job, before: page.after }, page.fetch()).await?;
+        let found =
+            self.node.store.audit_entries(&AuditFilter { scope, job, before: page.after }, page.fetch()).await?;
         let (entries, next_page_token) = page.fill(found.into_iter().map(|(place, entry)| {
             let horolog_store::AuditEntry { actor, action, target, detail } = entry;
             (place, v1::AuditEntry { time: Some(to_proto(place.time)), actor, action, target, detail })
@@ -107,7 +116,8 @@ fn backlog_to_proto(Backlog { need, count, oldest, offered }: Backlog) -> v1::Ba
 
 fn token_from_proto(token: v1::Token) -> Result<Token, Violation> {
     let role = ROLES.iter().find(|names| names.1 == token.role()).map(|names| names.0);
-    let role = role.ok_or_else(|| Violation::new("role", "it is required; choose admin, operator, viewer or worker"))?;
+    let role =
+        role.ok_or_else(|| Violation::new("role", "it is required; choose admin, operator, viewer or worker"))?;
     Ok(Token {
         networks: token.networks.iter().map(|network| parse_network(network)).collect::<Result<_, _>>()?,
         expires_at: instant("expire_time", token.expire_time)?,

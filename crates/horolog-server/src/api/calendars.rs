@@ -30,7 +30,8 @@ impl Call {
         let mut page = Page::new(request.page_size, &request.page_token)?;
         page.rows = page.rows.min(READ_AT_ONCE);
         let found = self.node.store.calendars(page.after_name(), page.fetch()).await?;
-        let (calendars, next_page_token) = page.fill(found.iter().map(|found| (found.name.clone(), render::calendar(found))));
+        let (calendars, next_page_token) =
+            page.fill(found.iter().map(|found| (found.name.clone(), render::calendar(found))));
         Ok(v1::ListCalendarsResponse { calendars, next_page_token })
     }
 

@@ -54,7 +54,8 @@ impl Call {
     }
 
     pub async fn retry_execution(&self, request: v1::RetryExecutionRequest) -> Result<v1::Execution> {
-        self.execution(self.node.store.retry(execution_id(&request.id)?, self.request(&request.request_id)?).await?).await
+        self.execution(self.node.store.retry(execution_id(&request.id)?, self.request(&request.request_id)?).await?)
+            .await
     }
 
     pub async fn cancel_execution(&self, request: v1::CancelExecutionRequest) -> Result<v1::Execution> {
@@ -82,12 +83,14 @@ impl Call {
             before: page.after,
         };
         let found = self.node.store.executions(&filter, page.fetch()).await?;
-        let (executions, next_page_token) = page.fill(found.into_iter().map(|found| (found.id, render::execution(found))));
+        let (executions, next_page_token) =
+            page.fill(found.into_iter().map(|found| (found.id, render::execution(found))));
         Ok(v1::ListExecutionsResponse { executions, next_page_token })
     }
 
     pub async fn read_log(&self, request: v1::ReadLogRequest) -> Result<v1::ReadLogResponse> {
-        let (id, after, began) = (execution_id(&request.id)?, place_of(&request.page_token)?.unwrap_or_default(), Instant::now());
+        let (id, after, began) =
+            (execution_id(&request.id)?, place_of(&request.page_token)?.unwrap_or_default(), Instant::now());
         loop {
             let page = self.node.store.log(id, after, &self.caller).await?;
             let patient = request.wait && began.elapsed() < LONGEST_WAIT_FOR_LOG && !self.node.stopping.is_cancelled();
@@ -97,7 +100,12 @@ impl Call {
             }
             let part = (!page.text.is_empty()).then_some(v1::LogText { attempt: page.attempt, text: page.text });
             let (parts, next_page_token) = (Vec::from_iter(part), token_for(&page.next));
-            return Ok(v1::ReadLogResponse { parts, next_page_token, finished: page.ended && !page.more, more: page.more });
+            return Ok(v1::ReadLogResponse {
+                parts,
+                next_page_token,
+                finished: page.ended && !page.more,
+                more: page.more,
+            });
         }
     }
 

@@ -1,7 +1,7 @@
 //! Calls on jobs.
 
 use horolog_core::{definition::Kind, key::Key, pause::Switch, refusal::Refusal};
-use horolog_proto::{convert, v1};
+use horolog_proto::v1;
 
 use super::{Call, expected, page::Page, render, required};
 use crate::status::Result;
@@ -9,11 +9,11 @@ use crate::status::Result;
 impl Call {
     pub async fn upsert_job(&self, request: v1::UpsertJobRequest) -> Result<v1::UpsertJobResponse> {
         let job = required("job", request.job)?;
-        let named = v1::Job { group: job.group.clone(), name: job.name.clone(), ..Default::default() };
-        let key = convert::job_from_proto(named).map_err(|fault| fault.within("job"))?.key;
+        let key = Key::new(&job.group, &job.name);
         key.check().map_err(|fault| fault.within("job"))?;
         self.caller.reach(&key.group)?;
-        let v1::BatchUpsertResponse { changes, warnings } = self.upsert(&job, request.update_mask, || self.job(&key)).await?;
+        let v1::BatchUpsertResponse { changes, warnings } =
+            self.upsert(&job, request.update_mask, || self.job(&key)).await?;
         // A job that deletes itself may already have run.
         let job = self.node.store.job(&key).await?;
         let job = job.jobs().next().map(|own| render::job(own, &self.caller.scope, &job.cx));

@@ -21,7 +21,8 @@ pub fn token_for(place: &impl Serialize) -> String {
 pub fn place_of<P: DeserializeOwned>(token: &str) -> Result<Option<P>, Violation> {
     let read = || {
         // PostgreSQL's text cannot hold NUL.
-        let json = String::from_utf8(URL_SAFE_NO_PAD.decode(token).ok()?).ok().filter(|json| !json.contains("\\u0000"))?;
+        let json =
+            String::from_utf8(URL_SAFE_NO_PAD.decode(token).ok()?).ok().filter(|json| !json.contains("\\u0000"))?;
         serde_json::from_str(&json).ok()
     };
     let foreign = || Violation::new("page_token", "it is not from this list; pass `next_page_token` on as it is");

@@ -15,7 +15,8 @@ use horolog_store::{GroupView, StoredCalendar};
 pub fn job(job: &Job, scope: &Scope, cx: &Context) -> v1::Job {
     let definition = &job.definition;
     let pauses = [Some(&definition.pauses), cx.groups.get(&job.key.group)];
-    let triggers = job.triggers.iter().filter(|trigger| trigger.definition.exists() && scope.reaches(&trigger.key.group));
+    let triggers =
+        job.triggers.iter().filter(|trigger| trigger.definition.exists() && scope.reaches(&trigger.key.group));
     v1::Job {
         paused: Some(definition.pauses.current.is_some()),
         triggers: triggers.map(|own| trigger(job, own, cx)).collect(),
@@ -31,9 +32,12 @@ pub fn job(job: &Job, scope: &Scope, cx: &Context) -> v1::Job {
 }
 
 pub fn trigger(job: &Job, trigger: &Trigger, cx: &Context) -> v1::Trigger {
-    let (definition, pausing, slots) = (&trigger.definition, job.pausing(trigger, cx), trigger.slots(&cx.calendars).ok());
+    let (definition, pausing, slots) =
+        (&trigger.definition, job.pausing(trigger, cx), trigger.slots(&cx.calendars).ok());
     let next = match trigger.progress.next_slot {
-        Some(owed) if owed <= cx.now && pausing.holding().is_some() => slots.as_ref().and_then(|slots| slots.after(cx.now)),
+        Some(owed) if owed <= cx.now && pausing.holding().is_some() => {
+            slots.as_ref().and_then(|slots| slots.after(cx.now))
+        }
         next => next,
     };
     v1::Trigger {

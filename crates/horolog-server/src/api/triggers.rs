@@ -41,7 +41,8 @@ impl Call {
             after: page.after_name().to_owned(),
         };
         let view = self.node.store.triggers(&filter, page.fetch()).await?;
-        let triggers = view.triggers().map(|(job, trigger)| (trigger.key.to_string(), render::trigger(job, trigger, &view.cx)));
+        let triggers =
+            view.triggers().map(|(job, trigger)| (trigger.key.to_string(), render::trigger(job, trigger, &view.cx)));
         let (triggers, next_page_token) = page.fill(triggers);
         Ok(v1::ListTriggersResponse { triggers, next_page_token })
     }

@@ -112,7 +112,11 @@ impl Call {
                 return Err(Violation::new("update_mask", message).into());
             }
             if given.version() != 0 && given.version() != merged.version() {
-                let message = format!("version {} was expected, but it is at version {}; read it again", given.version(), merged.version());
+                let message = format!(
+                    "version {} was expected, but it is at version {}; read it again",
+                    given.version(),
+                    merged.version()
+                );
                 return Err(Refusal::Conflict(message).into());
             }
             match self.upsert_whole(merged).await {

@@ -85,7 +85,8 @@ impl Completer {
             }
             Err(_) => postponed.extend(jobs.into_iter().map(|job| (job, AFTER_FAILURE))),
         }
-        let (mut again, stored): (Vec<_>, Vec<_>) = batch.into_iter().partition(|pending| postponed.contains_key(&pending.job()));
+        let (mut again, stored): (Vec<_>, Vec<_>) =
+            batch.into_iter().partition(|pending| postponed.contains_key(&pending.job()));
         again.retain(|pending| postponed[&pending.job()] == WHEN_LOCKED || !pending.session.is_over());
         self.waiting.splice(..0, again);
         self.resting.extend(postponed.into_iter().map(|(job, rest)| (job, Instant::now() + rest)));

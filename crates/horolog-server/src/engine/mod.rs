@@ -39,8 +39,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn new() -> (Self, Inbox) {
-        let ((report_sender, reports), (heartbeat_sender, heartbeats)) = (mpsc::unbounded_channel(), mpsc::channel(10_000));
-        (Self { reports, heartbeats }, Inbox { reports: report_sender, heartbeats: heartbeat_sender, doubts: Notify::new() })
+        let ((report_sender, reports), (heartbeat_sender, heartbeats)) =
+            (mpsc::unbounded_channel(), mpsc::channel(10_000));
+        (
+            Self { reports, heartbeats },
+            Inbox { reports: report_sender, heartbeats: heartbeat_sender, doubts: Notify::new() },
+        )
     }
 
     /// Returns the tasks that end by themselves once the node is stopping, and those that never end.

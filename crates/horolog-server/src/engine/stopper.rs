@@ -26,8 +26,10 @@ pub async fn run(node: Arc<Node>) {
 
 async fn stop_unwanted(node: &Node) -> Result<()> {
     let sessions = node.roster.sessions();
-    let running: Vec<_> =
-        sessions.iter().flat_map(|session| session.running().into_iter().map(move |attempt| (session, attempt))).collect();
+    let running: Vec<_> = sessions
+        .iter()
+        .flat_map(|session| session.running().into_iter().map(move |attempt| (session, attempt)))
+        .collect();
     if running.is_empty() {
         return Ok(());
     }

@@ -56,7 +56,9 @@ impl Connections {
                     continue;
                 }
             };
-            let Ok((socket, address)) = accepted.inspect_err(|error| tracing::warn!(%error, "cannot accept a connection")) else {
+            let Ok((socket, address)) =
+                accepted.inspect_err(|error| tracing::warn!(%error, "cannot accept a connection"))
+            else {
                 tokio::time::sleep(AFTER_REFUSED_ACCEPT).await;
                 continue;
             };
@@ -106,7 +108,11 @@ impl Connections {
         });
         let mut builder = auto::Builder::new(TokioExecutor::new());
         builder.http1().timer(TokioTimer::new());
-        builder.http2().timer(TokioTimer::new()).keep_alive_interval(BETWEEN_PINGS).max_concurrent_streams(STREAMS_PER_CONNECTION);
+        builder
+            .http2()
+            .timer(TokioTimer::new())
+            .keep_alive_interval(BETWEEN_PINGS)
+            .max_concurrent_streams(STREAMS_PER_CONNECTION);
         let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), TowerToHyperService::new(service)));
         let silence = async {
             if tokio::time::timeout(SPEAK_WITHIN, spoke.notified()).await.is_ok() {

@@ -56,14 +56,19 @@ impl Tls {
 }
 
 fn certificates(path: &std::path::Path, pem: &[u8]) -> Result<Vec<CertificateDer<'static>>, String> {
-    let found = CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok().filter(|found| !found.is_empty());
+    let found =
+        CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok().filter(|found| !found.is_empty());
     found.ok_or_else(|| format!("{} holds no certificate in PEM form", path.display()))
 }
 
 impl TlsFiles {
     fn read(&self) -> Result<Contents, String> {
         let read = |path: &PathBuf| fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()));
-        Ok(Contents { cert: read(&self.cert)?, key: read(&self.key)?, client_ca: self.client_ca.as_ref().map(read).transpose()? })
+        Ok(Contents {
+            cert: read(&self.cert)?,
+            key: read(&self.key)?,
+            client_ca: self.client_ca.as_ref().map(read).transpose()?,
+        })
     }
 
     fn acceptor(&self, contents: &Contents) -> Result<TlsAcceptor, String> {
@@ -80,7 +85,8 @@ impl TlsFiles {
         };
         let config = ServerConfig::builder().with_client_cert_verifier(verifier);
         let config = config.with_single_cert(certificates(&self.cert, &contents.cert)?, key);
-        let mismatch = |cause| format!("the key in {} does not go with {}: {cause}", self.key.display(), self.cert.display());
+        let mismatch =
+            |cause| format!("the key in {} does not go with {}: {cause}", self.key.display(), self.cert.display());
         let mut config = config.map_err(mismatch)?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         Ok(Arc::new(config).into())

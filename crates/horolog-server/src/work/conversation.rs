@@ -48,7 +48,8 @@ pub async fn converse(node: &Node, pass: &Pass, mut inbound: Inbound, outbox: &O
         return Err(Status::unavailable("this node is stopping, or out of touch with the database"));
     }
     let resumed = node.store.greet(&hello).await.map_err(status)?;
-    let (silence, has_attempts) = (Duration::from_millis(hello.lease.as_millis().unsigned_abs()), !hello.held.is_empty());
+    let (silence, has_attempts) =
+        (Duration::from_millis(hello.lease.as_millis().unsigned_abs()), !hello.held.is_empty());
     let session = Arc::new(Session::new(resumed.lease, hello, outbox.clone(), node.roster.freed.clone()));
     let welcome = v1::Welcome { worker_id: format!("{:x}", session.lease.worker), node: node.info.name.clone() };
     outbox.send(work_response::Message::Welcome(welcome));
@@ -96,7 +97,8 @@ impl Conversation<'_> {
                 // Confirmations would pile up for a worker that sends and never reads.
                 Some(Message::Heartbeat(_)) if self.session.outbox.is_clogged() => {}
                 Some(Message::Heartbeat(v1::Heartbeat { sequence })) => {
-                    let _ = self.node.inbox.heartbeats.send(Heartbeat { session: self.session.clone(), sequence }).await;
+                    let _ =
+                        self.node.inbox.heartbeats.send(Heartbeat { session: self.session.clone(), sequence }).await;
                 }
                 Some(Message::Offer(offer)) => {
                     let (offer, declarations) = offer_from_proto(offer, &self.pass.caller).map_err(status)?;
@@ -106,7 +108,9 @@ impl Conversation<'_> {
                     self.declarations.send_if_modified(|old| std::mem::replace(old, declarations) != *old);
                 }
                 Some(Message::Goodbye(_)) => return Ok(()),
-                Some(Message::Hello(_)) => return Err(status(Violation::new("hello", "a stream has only one; open another"))),
+                Some(Message::Hello(_)) => {
+                    return Err(status(Violation::new("hello", "a stream has only one; open another")));
+                }
                 None => {}
             }
         }
@@ -126,7 +130,8 @@ impl Conversation<'_> {
             if budget.available_permits() < size {
                 let _ = self.node.inbox.reports.send(std::mem::take(&mut batch));
             }
-            let weight = budget.clone().acquire_many_owned(size as u32).await.map_err(|_| Status::internal("no budget"))?;
+            let weight =
+                budget.clone().acquire_many_owned(size as u32).await.map_err(|_| Status::internal("no budget"))?;
             batch.push(Pending { session: self.session.clone(), report, weight });
         }
         let _ = self.node.inbox.reports.send(batch);

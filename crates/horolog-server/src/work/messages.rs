@@ -32,7 +32,8 @@ pub fn hello_from_proto(hello: v1::Hello, caller: &Caller, node: &str) -> Result
     require(epoch > 0, "epoch", "count the process's streams from 1")?;
     check_limit("name", hello.name.chars().count(), limits::NAME_CHARS, "characters")?;
     require(!hello.name.contains(char::is_control), "name", "it has a control character; remove it")?;
-    let lease = hello.lease.map(|lease| convert::length_from_proto("lease", lease)).transpose()?.unwrap_or(DEFAULT_LEASE);
+    let lease =
+        hello.lease.map(|lease| convert::length_from_proto("lease", lease)).transpose()?.unwrap_or(DEFAULT_LEASE);
     require((Length::from_secs(1)..=Length::from_secs(3_600)).contains(&lease), "lease", "give 1 s to 1 h")?;
     check_limit("held_attempt_ids", hello.held_attempt_ids.len(), 2 * limits::WORKER_CAPACITY as usize, "attempts")?;
     let held = hello.held_attempt_ids.iter().map(|id| attempt_id("held_attempt_ids", id)).collect::<Result<_, _>>()?;
@@ -49,14 +50,20 @@ pub fn offer_from_proto(offer: v1::Offer, caller: &Caller) -> Result<(Offer, Dec
     check_limit("offer.declarations", offer.declarations.len(), limits::WORKER_APPLICATIONS, "applications")?;
     check_labels(&offer.labels).map_err(|fault| fault.within("offer"))?;
     let handlers = offer.handlers.into_iter().map(convert::handler_from_proto);
-    let handlers = handlers.map(|handler| handler.check().map(|()| handler).map_err(|fault| fault.within("offer.handlers")));
+    let handlers =
+        handlers.map(|handler| handler.check().map(|()| handler).map_err(|fault| fault.within("offer.handlers")));
     let handlers = handlers.collect::<Result<_, _>>()?;
     let mut declarations = Declarations::default();
     for v1::Declaration { application, jobs } in offer.declarations {
         let repeated = declarations.accepted.iter().any(|other| other.application == application);
-        require(!repeated, "offer.declarations", format_args!("application {application} is listed twice; join the two"))?;
+        require(
+            !repeated,
+            "offer.declarations",
+            format_args!("application {application} is listed twice; join the two"),
+        )?;
         let definitions = convert::definitions_from_proto(v1::BatchUpsertRequest { jobs, ..Default::default() });
-        match definitions.map_err(Refusal::Invalid).and_then(|jobs| Declaration::new(application.clone(), jobs, caller)) {
+        match definitions.map_err(Refusal::Invalid).and_then(|jobs| Declaration::new(application.clone(), jobs, caller))
+        {
             Ok(declaration) => declarations.accepted.push(declaration),
             Err(refusal) => {
                 let notice = format!("nothing that application {application:.200} declares was registered: {refusal}");
@@ -78,7 +85,8 @@ pub fn reports_from_proto(report: v1::Report) -> Result<Vec<Report>, Violation> 
         Ok(Report::Log(LogChunk { attempt: attempt_id("logs.attempt_id", &id)?, offset, text }))
     });
     let results = report.results.into_iter();
-    let results = results.map(|result| Ok(Report::Result(attempt_id("results.attempt_id", &result.attempt_id)?, outcome(result))));
+    let results = results
+        .map(|result| Ok(Report::Result(attempt_id("results.attempt_id", &result.attempt_id)?, outcome(result))));
     logs.chain(results).collect()
 }
 
@@ -94,7 +102,8 @@ fn outcome(result: v1::AttemptResult) -> Outcome {
     // Refusing a result would only bring it back for ever.
     let next_in = result.next_in.and_then(|length| convert::length_from_proto("next_in", length).ok());
     let v1::AttemptResult { state_json, message, error, no_retry, .. } = result;
-    Outcome { ending, state: Some(state_json).filter(|state| !state.is_empty()), message, error, no_retry, next_in }.checked()
+    Outcome { ending, state: Some(state_json).filter(|state| !state.is_empty()), message, error, no_retry, next_in }
+        .checked()
 }
 
 pub fn assignment_to_proto(assignment: Assignment) -> v1::Assignment {

@@ -24,7 +24,9 @@ impl WorkerService for Work {
     async fn work(&self, mut request: Request<Streaming<WorkRequest>>) -> Result<Response<Self::WorkStream>, Status> {
         let (node, pass) = (self.0.clone(), pass_of(&mut request).map_err(Failure::into_status)?);
         let (outbox, responses) = Outbox::new(node.roster.freed.clone());
-        tokio::spawn(async move { outbox.end(conversation::converse(&node, &pass, request.into_inner(), &outbox).await) });
+        tokio::spawn(
+            async move { outbox.end(conversation::converse(&node, &pass, request.into_inner(), &outbox).await) },
+        );
         Ok(Response::new(responses.boxed()))
     }
 }

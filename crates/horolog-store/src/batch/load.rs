@@ -127,7 +127,8 @@ impl Tx {
     /// These are read after the locks are taken, so that a sweep which has passed a job is never undone.
     async fn load_surroundings(&mut self, batch: &Batch) -> Result<()> {
         let triggers = || batch.jobs.iter().flat_map(|job| job.triggers.iter().map(move |trigger| (job, trigger)));
-        let groups: BTreeSet<_> = triggers().flat_map(|(job, trigger)| [&*job.key.group, &*trigger.key.group]).collect();
+        let groups: BTreeSet<_> =
+            triggers().flat_map(|(job, trigger)| [&*job.key.group, &*trigger.key.group]).collect();
         self.load_group_pauses(groups).await?;
         if triggers().any(|(_, trigger)| trigger.spec().timing.calendar.is_some()) {
             self.load_calendars().await?;

@@ -69,7 +69,8 @@ impl Tx {
         if ids.is_empty() {
             return Ok(Batch::default());
         }
-        let mut locked = self.rows(sql!(format!("{} FROM jobs j WHERE id = ANY(?) {locking}", rows::SELECT_JOB), ids)).await?;
+        let mut locked =
+            self.rows(sql!(format!("{} FROM jobs j WHERE id = ANY(?) {locking}", rows::SELECT_JOB), ids)).await?;
         self.take_jobs(&mut locked).await
     }
 

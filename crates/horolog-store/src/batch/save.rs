@@ -62,7 +62,8 @@ impl Writes {
         self.history.extend(job.news.ended.iter().map(|ended| rows::ended_cells(job, ended)));
         self.skips.extend(job.news.skips.iter().map(|skip| rows::skip_cells(job, skip)));
         let logs = job.news.logs.iter();
-        self.logs.extend(logs.map(|log| cells![log.attempt.execution, log.attempt.fence, log.offset as i64, &*log.text]));
+        self.logs
+            .extend(logs.map(|log| cells![log.attempt.execution, log.attempt.fence, log.offset as i64, &*log.text]));
     }
 }
 

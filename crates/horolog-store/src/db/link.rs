@@ -24,12 +24,19 @@ enum Connection {
 impl Store {
     pub(super) async fn link(&self, mode: Mode) -> Result<Link> {
         let connection = match (&self.0.pools, mode) {
-            (Pools::Postgres { engine, .. }, Mode::Engine | Mode::Look) => Connection::Postgres(engine.acquire().await?),
+            (Pools::Postgres { engine, .. }, Mode::Engine | Mode::Look) => {
+                Connection::Postgres(engine.acquire().await?)
+            }
             (Pools::Postgres { shared, .. }, _) => Connection::Postgres(shared.acquire().await?),
             (Pools::Sqlite { readers, .. }, Mode::Read | Mode::Look) => Connection::Sqlite(readers.acquire().await?),
             (Pools::Sqlite { writer, .. }, _) => Connection::Sqlite(writer.acquire().await?),
         };
-        Ok(Link { connection: Some(connection), clock: self.0.clock.clone(), deadline: mode.deadline(), entangled: true })
+        Ok(Link {
+            connection: Some(connection),
+            clock: self.0.clock.clone(),
+            deadline: mode.deadline(),
+            entangled: true,
+        })
     }
 
     /// Runs one statement outside any transaction. It must be safe to repeat.

@@ -46,8 +46,15 @@ pub(crate) struct Shared {
 #[derive(Debug)]
 enum Pools {
     /// Calls to the API can use up `shared`, but never what firing and leases need.
-    Postgres { engine: PgPool, shared: PgPool },
-    Sqlite { writer: SqlitePool, readers: SqlitePool, _lock: File },
+    Postgres {
+        engine: PgPool,
+        shared: PgPool,
+    },
+    Sqlite {
+        writer: SqlitePool,
+        readers: SqlitePool,
+        _lock: File,
+    },
 }
 
 /// Stands in for the database's clock, so that a test can pass a year in no time.

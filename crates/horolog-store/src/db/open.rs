@@ -62,7 +62,9 @@ async fn postgres(url: &str) -> Result<Pools> {
         Err(_) => return Err(unreachable("it gave no answer".to_owned())),
     };
     migrate(&mut connection).await.map_err(|cause| {
-        Error::Setup(format!("cannot set up the tables on {place}: {cause}; give Horolog a database or schema of its own"))
+        Error::Setup(format!(
+            "cannot set up the tables on {place}: {cause}; give Horolog a database or schema of its own"
+        ))
     })?;
     connection.close().await?;
 
@@ -107,7 +109,8 @@ async fn sqlite(path: &Path) -> Result<Pools> {
 
     let pool = |size| SqlitePoolOptions::new().max_connections(size).test_before_acquire(false);
     let writing = options.clone().pragma("cache_size", "-16000").pragma("wal_autocheckpoint", "10000");
-    let writer = pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await.map_err(|cause| failed(&cause))?;
+    let writer =
+        pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await.map_err(|cause| failed(&cause))?;
     let mut connection = writer.acquire().await?;
     let migrator = prepared(sqlx::migrate!("migrations/sqlite"));
     migrator.run_direct(None, &mut *connection, false).await.map_err(|cause| failed(&cause))?;

@@ -42,8 +42,11 @@ impl Tx {
             batch.get_mut(id).into_iter().for_each(|job| drop_unlisted(job, unit, by, &self.cx));
             deeds.extend(deeds_of(&by.changes[seen..], unit.key));
         }
-        let mut holders: HashMap<Key, Id> =
-            batch.jobs.iter().flat_map(|job| job.triggers.iter().map(|trigger| (trigger.key.clone(), job.id))).collect();
+        let mut holders: HashMap<Key, Id> = batch
+            .jobs
+            .iter()
+            .flat_map(|job| job.triggers.iter().map(|trigger| (trigger.key.clone(), job.id)))
+            .collect();
         for (unit, &id) in units.iter().zip(&ids) {
             let seen = by.changes.len();
             match define_unit(&mut batch, (unit, id), &mut holders, by, &mut self.cx) {
@@ -65,13 +68,16 @@ impl Tx {
     /// Whoever takes one of the keys after they are looked up makes the insert fail, and the transaction start over.
     async fn open_units(&mut self, units: &[Unit<'_>], retired: &[Id], owner: &Owner) -> Result<(Batch, Vec<Id>)> {
         let job_keys: Vec<_> = units.iter().map(|unit| unit.key.to_string()).collect();
-        let trigger_keys: Vec<_> = units.iter().flat_map(|unit| &unit.triggers).map(|(_, input)| input.key.to_string()).collect();
+        let trigger_keys: Vec<_> =
+            units.iter().flat_map(|unit| &unit.triggers).map(|(_, input)| input.key.to_string()).collect();
         let mut known = HashMap::new();
         for mut row in self.rows(sql!("SELECT key, id FROM job_definitions WHERE key = ANY(?)", job_keys)).await? {
             known.insert(rows::key(&mut row)?, row.take::<Id>()?);
         }
         let (mut triggers, mut jobs) = (Vec::new(), Vec::from_iter(known.values().chain(retired).copied()));
-        for mut row in self.rows(sql!("SELECT id, job_id FROM trigger_definitions WHERE key = ANY(?)", trigger_keys)).await? {
+        for mut row in
+            self.rows(sql!("SELECT id, job_id FROM trigger_definitions WHERE key = ANY(?)", trigger_keys)).await?
+        {
             triggers.push(row.take()?);
             jobs.push(row.take()?);
         }
@@ -83,7 +89,8 @@ impl Tx {
         let listing: Vec<Id> = redefined.filter(|_| *owner != Owner::Api).map(|(job, _)| job.id).collect();
         for (jobs, which) in [(&listing[..], "AND owned = 1"), (retired, "")] {
             if !jobs.is_empty() {
-                let own = format!("SELECT id FROM trigger_definitions WHERE deleted_at IS NULL AND job_id = ANY(?) {which}");
+                let own =
+                    format!("SELECT id FROM trigger_definitions WHERE deleted_at IS NULL AND job_id = ANY(?) {which}");
                 triggers.extend(values::<Id>(self.rows(sql!(own, jobs)).await?)?);
             }
         }
@@ -132,7 +139,9 @@ fn define_unit(
     let job = batch.get_mut(id).filter(|job| unit.job.is_some() || job.definition.exists()).ok_or_else(missing)?;
     job.triggers.append(&mut moved);
     let resumed = match unit.job {
-        Some((index, input)) => job.define(input, by, cx).map_err(|refusal| refusal.within(format_args!("jobs[{index}]")))?,
+        Some((index, input)) => {
+            job.define(input, by, cx).map_err(|refusal| refusal.within(format_args!("jobs[{index}]")))?
+        }
         None => false,
     };
     let places: HashMap<Key, usize> = job.triggers.iter().map(|trigger| trigger.key.clone()).zip(0..).collect();
@@ -149,6 +158,8 @@ fn define_unit(
 /// The creation of a job stands for that of its triggers.
 fn deeds_of<'a>(changes: &'a [Change], job: &'a Key) -> impl Iterator<Item = Deed> + 'a {
     let is_new = changes.first().is_some_and(|change| (change.kind, change.effect) == (Kind::Job, Effect::Created));
-    let told = changes.iter().filter(move |change| !is_new || (change.kind, change.effect) != (Kind::Trigger, Effect::Created));
+    let told = changes
+        .iter()
+        .filter(move |change| !is_new || (change.kind, change.effect) != (Kind::Trigger, Effect::Created));
     told.map(|change| Deed::of_change(change).in_job(job))
 }

@@ -104,7 +104,12 @@ impl Store {
 
 impl Tx {
     /// `shared` brings the calendars and groups.
-    async fn define(&mut self, shared: Option<&Definitions>, units: &[Unit<'_>], writing: &Writing) -> Result<Registered> {
+    async fn define(
+        &mut self,
+        shared: Option<&Definitions>,
+        units: &[Unit<'_>],
+        writing: &Writing,
+    ) -> Result<Registered> {
         let mut by = Registered { owner: writing.owner.clone(), actor: writing.actor.clone(), ..Registered::default() };
         self.define_calendars(shared.map_or(&[], |shared| &shared.calendars), &mut by).await?;
         self.hold_calendars(units).await?;

@@ -69,7 +69,12 @@ impl Store {
 
 fn node(mut row: Row) -> Result<NodeStatus> {
     let (id, up_since, skew) = (row.take()?, row.take()?, SignedDuration::from_micros(row.take()?));
-    Ok(NodeStatus { id, up_since, skew, info: NodeInfo { name: row.take()?, version: row.take()?, standby: row.take()? } })
+    Ok(NodeStatus {
+        id,
+        up_since,
+        skew,
+        info: NodeInfo { name: row.take()?, version: row.take()?, standby: row.take()? },
+    })
 }
 
 fn worker(mut row: Row) -> Result<WorkerStatus> {
@@ -84,7 +89,8 @@ impl Tx {
         let nodes = self.rows(sql!(nodes, self.live_since())).await?.into_iter().map(node).collect::<Result<_>>()?;
         let workers = "SELECT id, name, node, offer, expires_at, (SELECT count(*) FROM executions WHERE worker_id = w.id) \
                        FROM workers w WHERE expires_at > ? ORDER BY name, id LIMIT ?";
-        let workers = self.rows(sql!(workers, now, WORKERS_SHOWN)).await?.into_iter().map(worker).collect::<Result<_>>()?;
+        let workers =
+            self.rows(sql!(workers, now, WORKERS_SHOWN)).await?.into_iter().map(worker).collect::<Result<_>>()?;
         let problems = "SELECT d.key, t.problem FROM triggers t JOIN trigger_definitions d ON d.id = t.id \
                         WHERE t.problem IS NOT NULL ORDER BY t.id LIMIT ?";
         let problems = self.rows(sql!(problems, TROUBLES_SHOWN)).await?.into_iter();
@@ -92,7 +98,8 @@ impl Tx {
         let overdue = "SELECT count(*), min(due_at), (SELECT count(*) FROM workers WHERE expires_at > ?) \
                        FROM triggers WHERE due_at < ?";
         let mut overdue = self.only_row(sql!(overdue, now, minus(now, OVERDUE_AFTER))).await?;
-        let mut live = self.only_row(sql!("SELECT count(worker_id), count(*) - count(worker_id) FROM executions")).await?;
+        let mut live =
+            self.only_row(sql!("SELECT count(worker_id), count(*) - count(worker_id) FROM executions")).await?;
         Ok(ClusterStatus {
             now,
             nodes,

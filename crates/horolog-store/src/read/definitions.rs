@@ -82,7 +82,11 @@ impl Store {
                 None => None,
             };
             let job_groups = || Some(Vec::from_iter(filter.job_groups.0.clone())).filter(|groups| !groups.is_empty());
-            let query = || sql!(LIVE_TRIGGERS).and("job_id = ?", job).and("(job_group IS NULL OR job_group = ANY(?))", job_groups());
+            let query = || {
+                sql!(LIVE_TRIGGERS)
+                    .and("job_id = ?", job)
+                    .and("(job_group IS NULL OR job_group = ANY(?))", job_groups())
+            };
             let found = pairs(tx.by_key(query, &filter.groups, &filter.after, limit).await?)?;
             tx.view_triggers(found).await
         })
@@ -95,7 +99,8 @@ fn pairs(rows: Vec<Row>) -> Result<Vec<(Id, Id)>> {
 
 impl Tx {
     async fn by_key(&mut self, query: impl Fn() -> Sql, groups: &Scope, after: &str, limit: usize) -> Result<Vec<Row>> {
-        let mut ranges: Vec<_> = groups.0.iter().map(|group| group_range(group)).map(|(from, to)| (from, Some(to))).collect();
+        let mut ranges: Vec<_> =
+            groups.0.iter().map(|group| group_range(group)).map(|(from, to)| (from, Some(to))).collect();
         ranges.sort();
         ranges.extend(groups.is_everything().then(Default::default));
         let mut rows = Vec::new();
@@ -111,7 +116,8 @@ impl Tx {
     async fn view_jobs(&mut self, jobs: Vec<Id>) -> Result<JobsView> {
         let batch = self.lock_jobs(&jobs).await?;
         self.load_group_pauses(batch.jobs.iter().map(|job| &*job.key.group).collect()).await?;
-        let (few, many): (Vec<_>, Vec<_>) = batch.jobs.iter().partition(|job| job.progress.triggers <= TRIGGERS_OF_A_JOB);
+        let (few, many): (Vec<_>, Vec<_>) =
+            batch.jobs.iter().partition(|job| job.progress.triggers <= TRIGGERS_OF_A_JOB);
         let few: Vec<Id> = few.into_iter().map(|job| job.id).collect();
         let mut triggers = pairs(self.rows(sql!(format!("{LIVE_TRIGGERS} AND job_id = ANY(?)"), few)).await?)?;
         for job in many {

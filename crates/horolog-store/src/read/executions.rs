@@ -50,7 +50,11 @@ impl Store {
             let mut batch = tx.open_execution(id, caller).await?;
             tx.load(&mut batch, Wanted::executions(vec![id.number])).await?;
             let job = batch.only();
-            let found = if job.execution(id.number).is_some() { Found::Live(id) } else { Found::Ended(tx.ended(id).await?.into()) };
+            let found = if job.execution(id.number).is_some() {
+                Found::Live(id)
+            } else {
+                Found::Ended(tx.ended(id).await?.into())
+            };
             let found = vec![(job.id, found)];
             let mut accounts = tx.accounts(&batch, found, Some(id.due_at)).await?;
             Ok(accounts.pop().ok_or_else(|| Refusal::missing_execution(id))?)
@@ -76,7 +80,10 @@ impl Tx {
         let narrowed = |query: Sql| {
             let query = rows::within_scope(query, &filter.groups).and("job_id = ?", job).and("trigger_id = ?", trigger);
             let before = filter.before.map_or(sql!(""), |id| sql!("AND (due_at, id) < (?, ?)", id.due_at, id.number));
-            query.and("due_at >= ?", filter.since).then(before).then(sql!("ORDER BY due_at DESC, id DESC LIMIT ?", limit))
+            query
+                .and("due_at >= ?", filter.since)
+                .then(before)
+                .then(sql!("ORDER BY due_at DESC, id DESC LIMIT ?", limit))
         };
         let (live, ended): (&[&str], _) = match filter.status {
             None => (&["seat IS NULL", "seat IS NOT NULL"], Some("true".to_owned())),
@@ -87,7 +94,10 @@ impl Tx {
         };
         let mut found: Vec<(Id, Found)> = Vec::new();
         for condition in live {
-            for mut row in self.rows(narrowed(sql!(format!("SELECT job_id, due_at, id FROM executions WHERE {condition}")))).await? {
+            for mut row in self
+                .rows(narrowed(sql!(format!("SELECT job_id, due_at, id FROM executions WHERE {condition}"))))
+                .await?
+            {
                 found.push((row.take()?, Found::Live(rows::execution_id(&mut row)?)));
             }
         }
@@ -107,7 +117,12 @@ impl Tx {
     }
 
     /// With `around`, an account may blame an outage at that instant.
-    async fn accounts(&mut self, batch: &Batch, found: Vec<(Id, Found)>, around: Option<Timestamp>) -> Result<Vec<Account>> {
+    async fn accounts(
+        &mut self,
+        batch: &Batch,
+        found: Vec<(Id, Found)>,
+        around: Option<Timestamp>,
+    ) -> Result<Vec<Account>> {
         let any_live = found.iter().any(|(_, found)| matches!(found, Found::Live(_)));
         let around = self.surroundings(any_live, around).await?;
         let account = |(job, found): (Id, Found)| {

@@ -46,7 +46,8 @@ impl Tx {
             None => self.ended(id).await?.record,
         };
         let Some(first) = self.next_chunk(id, after).await? else { return Ok(page) };
-        let chunks = "SELECT place, chunk FROM logs WHERE execution_id = ? AND fence = ? AND place >= ? ORDER BY place LIMIT ?";
+        let chunks =
+            "SELECT place, chunk FROM logs WHERE execution_id = ? AND fence = ? AND place >= ? ORDER BY place LIMIT ?";
         for mut row in self.rows(sql!(chunks, id.number, first.fence, first.place, CHUNKS_AT_ONCE)).await? {
             page.next = LogPlace { fence: first.fence, place: row.take()? };
             page.text.push_str(row.text()?.unwrap_or_default());

@@ -64,7 +64,9 @@ impl Tx {
         let ended = self.rows(latest).await?.iter_mut().map(|row| Ok(rows::ended(row)?.1)).collect::<Result<_>>()?;
         let of_job = || sql!(format!("{} WHERE job_id = ?", rows::SELECT_SKIP), id).and("trigger_id = ?", only);
         let mut skips = self.rows(of_job().then(sql!("AND last_slot > ? AND first_slot <= ?", at, at))).await?;
-        skips.extend(self.rows(of_job().then(sql!("AND last_slot <= ? ORDER BY last_slot DESC LIMIT ?", at, LATEST))).await?);
+        skips.extend(
+            self.rows(of_job().then(sql!("AND last_slot <= ? ORDER BY last_slot DESC LIMIT ?", at, LATEST))).await?,
+        );
         Ok(Evidence { job, only, at, ended, skips: skips.iter_mut().map(rows::skip).collect::<Result<_>>()? })
     }
 }

@@ -3,7 +3,8 @@
 use std::{path::Path, time::Duration};
 
 use anyhow::Result;
-use horolog_client::Client;
+use horolog_client::{Client, Error};
+use tonic::Code;
 
 use crate::{
     apply::{Options, apply_file},
@@ -21,7 +22,7 @@ pub async fn apply(client: &Client, file: &Path) -> Result<()> {
                 tracing::info!("applied {}: {}", file.display(), report.summary());
                 return Ok(());
             }
-            Err(error) if error.downcast_ref().is_some_and(horolog_client::Error::is_transient) => {
+            Err(error) if error.downcast_ref().is_some_and(|error: &Error| error.code() == Code::Unavailable) => {
                 tracing::debug!("{} will be applied again: {error:#}", file.display());
                 tokio::time::sleep(BETWEEN_TRIES).await;
             }
