@@ -4,6 +4,7 @@ use std::{fs, path::PathBuf, sync::Arc};
 
 use rustls::{
     RootCertStore, ServerConfig,
+    crypto::CryptoProvider,
     pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject},
     server::WebPkiClientVerifier,
 };
@@ -74,16 +75,18 @@ impl TlsFiles {
     fn acceptor(&self, contents: &Contents) -> Result<TlsAcceptor, String> {
         let key = PrivateKeyDer::from_pem_slice(&contents.key);
         let key = key.map_err(|_| format!("{} holds no unencrypted private key in PEM form", self.key.display()))?;
+        let provider = CryptoProvider::get_default().ok_or("the program has installed no cryptography")?;
         let verifier = match self.client_ca.as_ref().zip(contents.client_ca.as_ref()) {
             Some((path, pem)) => {
                 let mut roots = RootCertStore::empty();
                 roots.add_parsable_certificates(certificates(path, pem)?);
-                let verifier = WebPkiClientVerifier::builder(roots.into()).build();
+                let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build();
                 verifier.map_err(|cause| format!("{} cannot be used: {cause}", path.display()))?
             }
             None => WebPkiClientVerifier::no_client_auth(),
         };
-        let config = ServerConfig::builder().with_client_cert_verifier(verifier);
+        let config = ServerConfig::builder_with_provider(provider.clone()).with_safe_default_protocol_versions();
+        let config = config.map_err(|cause| cause.to_string())?.with_client_cert_verifier(verifier);
         let config = config.with_single_cert(certificates(&self.cert, &contents.cert)?, key);
         let mismatch =
             |cause| format!("the key in {} does not go with {}: {cause}", self.key.display(), self.cert.display());
