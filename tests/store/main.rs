@@ -1,0 +1,12 @@
+//! The store's conformance suite: the same scenarios on SQLite and on PostgreSQL, with no waiting.
+
+// Public, so that what only the other suites use does not count as dead code here.
+#[macro_use]
+#[path = "../harness/mod.rs"]
+pub mod harness;
+
+mod accounting;
+mod definitions;
+mod leases;
+mod retention;
+mod rig;

@@ -1,0 +1,188 @@
+//! A store on a clock that the test moves, with the test in the place of the engine and of a worker.
+
+use std::collections::HashSet;
+
+use horolog_core::{
+    access::{Caller, Scope},
+    definition::Owner,
+    execution::Status,
+    job::{Placement, Placer, Registered},
+    key::Key,
+    manifest::{Manifest, yaml::Source},
+    report::{Assignment, Ending, Outcome},
+    route::{Need, Offer},
+    stored::Id,
+    why::{Account, Answer},
+};
+use horolog_schedule::Length;
+use horolog_store::{Claim, Crew, ExecutionFilter, Hello, Lease, ManualClock, Report, Result, Store, Writing};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::harness::Site;
+
+/// A Monday. The clock begins a millisecond later.
+pub const EPOCH: &str = "2030-01-07T00:00:00Z";
+
+pub fn second(number: i64) -> Timestamp {
+    EPOCH.parse::<Timestamp>().unwrap() + SignedDuration::from_secs(number)
+}
+
+pub fn key(text: &str) -> Key {
+    Key::parse("key", text).unwrap()
+}
+
+pub fn admin() -> Caller {
+    Caller::admin("ada")
+}
+
+pub fn hello(name: &str, epoch: i64) -> Hello {
+    Hello {
+        lease_hash: name.to_owned(),
+        epoch,
+        name: name.to_owned(),
+        node: "node".to_owned(),
+        lease: Length::from_secs(3_600),
+        offer: Offer::default(),
+        held: HashSet::new(),
+    }
+}
+
+/// One worker that takes any handler.
+pub struct Room(pub Lease, pub usize);
+
+impl Placer for Room {
+    fn place(&mut self, _: &Need, _: &str) -> Option<Placement> {
+        self.1 = self.1.checked_sub(1)?;
+        Some(Placement { worker: self.0.worker, worker_name: "worker".to_owned(), node_name: "node".to_owned() })
+    }
+}
+
+impl Crew for Room {
+    fn stream(&self, _: Id) -> Id {
+        self.0.stream
+    }
+}
+
+pub struct Rig {
+    pub store: Store,
+    pub now: Timestamp,
+    pub lease: Lease,
+    clock: ManualClock,
+    pub site: Site,
+}
+
+impl Rig {
+    pub async fn new(site: Site) -> Self {
+        let (clock, now) = (ManualClock::default(), second(0) + SignedDuration::from_millis(1));
+        clock.set(now);
+        let store = Store::open_on(site.database_url(), Some(clock.clone())).await.unwrap();
+        let lease = store.greet(&hello("worker", 1)).await.unwrap().lease;
+        Self { store, now, lease, clock, site }
+    }
+
+    /// The worker's lease is kept alive.
+    pub async fn pass_millis(&mut self, millis: i64) {
+        self.now += SignedDuration::from_millis(millis);
+        self.clock.set(self.now);
+        self.store.renew(&[self.lease.stream]).await.unwrap();
+    }
+
+    pub async fn pass(&mut self, seconds: i64) {
+        self.pass_millis(seconds * 1_000).await;
+    }
+
+    /// Jobs need no class or method.
+    pub async fn try_apply(&self, manifest: &str) -> Result<Registered> {
+        let manifest = format!("defaults: {{class: a, method: b}}\n{manifest}");
+        let definitions = Manifest::parse(Source::new("test", manifest)).unwrap().definitions;
+        self.store.define(&definitions, &Writing { owner: Owner::Manifest, actor: "ada".to_owned(), validate_only: false }).await
+    }
+
+    /// Returns its changes, as `create job g/a`.
+    pub async fn apply(&self, manifest: &str) -> Vec<String> {
+        let changes = self.try_apply(manifest).await.unwrap().changes;
+        changes.iter().map(|change| format!("{} {} {}", change.effect.word(), change.kind.word(), change.target)).collect()
+    }
+
+    pub async fn sweep(&self) {
+        while self.store.sweep().await.unwrap() {}
+    }
+
+    pub async fn fire(&self, room: usize) -> Vec<Assignment> {
+        self.store.fire(1_000, &mut Room(self.lease, room)).await.unwrap().assignments
+    }
+
+    pub async fn dispatch(&self, room: usize) -> Vec<Assignment> {
+        let queues = self.store.outlook().await.unwrap().queues;
+        let claims: Vec<_> = queues.iter().map(|&(queue, _)| Claim { queue, limit: room, scope: Scope::default() }).collect();
+        self.store.dispatch(&claims, room, &mut Room(self.lease, room)).await.unwrap().assignments
+    }
+
+    /// Everything that can start now.
+    pub async fn start(&self) -> Vec<Assignment> {
+        self.sweep().await;
+        let mut started = self.dispatch(1_000).await;
+        started.extend(self.fire(1_000).await);
+        started
+    }
+
+    pub async fn report(&self, assignment: &Assignment, outcome: Outcome) {
+        let report = Report::Result(assignment.attempt, outcome);
+        assert!(self.store.complete(&[(assignment.worker, &report)]).await.unwrap().is_empty());
+    }
+
+    pub async fn succeed(&self, assignment: &Assignment, state: &str) {
+        self.report(assignment, Outcome { state: Some(state.to_owned()), ..Outcome::of(Ending::Succeeded, "") }).await;
+    }
+
+    /// Oldest first.
+    pub async fn executions(&self, job: &str) -> Vec<Account> {
+        let filter = ExecutionFilter { job: Some(key(job)), ..ExecutionFilter::default() };
+        self.store.executions(&filter, 100_000).await.unwrap().into_iter().rev().collect()
+    }
+
+    pub async fn statuses(&self, job: &str) -> Vec<Status> {
+        self.executions(job).await.iter().map(|execution| execution.status).collect()
+    }
+
+    pub async fn state(&self, job: &str) -> String {
+        self.store.job(&key(job)).await.unwrap().jobs().next().unwrap().state.to_string()
+    }
+
+    pub async fn job_keys(&self) -> Vec<String> {
+        self.store.jobs(&Scope::default(), "", 100_000).await.unwrap().jobs().map(|job| job.key.to_string()).collect()
+    }
+
+    pub async fn why(&self, key_text: &str, at: Timestamp) -> Answer {
+        self.store.why(&key(key_text), false, Some(at), &admin()).await.unwrap()
+    }
+
+    /// Reads numbers from the tables, behind the store's back.
+    pub async fn numbers(&self, query: &str) -> Vec<Vec<i64>> {
+        use sqlx::{AssertSqlSafe, Connection, Row};
+        macro_rules! read {
+            ($connection:ty) => {{
+                let mut connection = <$connection>::connect(self.site.database_url()).await.unwrap();
+                let rows = sqlx::query(AssertSqlSafe(query)).fetch_all(&mut connection).await.unwrap();
+                rows.iter().map(|row| (0..row.len()).map(|column| row.get(column)).collect()).collect()
+            }};
+        }
+        if self.store.is_clustered() { read!(sqlx::PgConnection) } else { read!(sqlx::SqliteConnection) }
+    }
+
+    pub async fn count(&self, table: &str) -> i64 {
+        self.numbers(&format!("SELECT count(*) FROM {table}")).await[0][0]
+    }
+}
+
+#[track_caller]
+pub fn single(mut assignments: Vec<Assignment>) -> Assignment {
+    assert_eq!(assignments.len(), 1, "{assignments:?}");
+    assignments.remove(0)
+}
+
+#[track_caller]
+pub fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, cause: &str) {
+    let refusal = outcome.unwrap_err();
+    assert!(matches!(refusal, horolog_store::Error::Refused(_)) && refusal.to_string().contains(cause), "{refusal}");
+}
