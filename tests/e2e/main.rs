@@ -5,6 +5,7 @@
 #[path = "../harness/mod.rs"]
 pub mod harness;
 
+mod api;
 mod commands;
 mod import;
 mod policies;

@@ -20,6 +20,7 @@
 //! A test that needs PostgreSQL or another tool is marked `#[ignore = "needs PostgreSQL; run tests/run"]`, and fails
 //! when the tool is missing.
 
+mod certificates;
 mod cli;
 mod database;
 mod node;
@@ -28,6 +29,7 @@ mod process;
 mod site;
 mod wait;
 
+pub use certificates::{Authority, authority, issue};
 pub use cli::{Invocation, Output};
 pub use database::connect;
 pub use nix::sys::signal::Signal;

@@ -92,10 +92,16 @@ impl<'a> Story<'a> {
     /// A trigger whose `every` is 0 is left out.
     async fn register(&mut self) {
         let listed = self.triggers.iter().enumerate().filter(|(_, trigger)| trigger.every > 0);
-        let listed = listed.map(|(index, Trigger { every, policy, .. })| format!("{{name: t{index}, every: {every}s, start: {EPOCH}, {policy}}}"));
+        let listed = listed.map(|(index, Trigger { every, policy, .. })| {
+            format!("{{name: t{index}, every: {every}s, start: {EPOCH}, {policy}}}")
+        });
         let (group, overlap, triggers) = (&self.group, self.overlap, listed.collect::<Vec<_>>().join(", "));
         let retry = "retry: {attempts: 2, backoff: 1s}";
-        self.rig.apply(&format!("jobs: [{{group: {group}, name: job, overlap: {overlap}, {retry}, triggers: [{triggers}]}}]")).await;
+        self.rig
+            .apply(&format!(
+                "jobs: [{{group: {group}, name: job, overlap: {overlap}, {retry}, triggers: [{triggers}]}}]"
+            ))
+            .await;
     }
 
     /// Never stops on a whole second, so that no change coincides with a slot.
@@ -217,7 +223,10 @@ impl<'a> Story<'a> {
             }
             self.running = self.rig.start().await;
             let outlook = self.rig.store.outlook().await.unwrap();
-            if self.running.is_empty() && outlook.queues.is_empty() && outlook.next_due.is_none_or(|due| due > outlook.now) {
+            if self.running.is_empty()
+                && outlook.queues.is_empty()
+                && outlook.next_due.is_none_or(|due| due > outlook.now)
+            {
                 return assert_eq!(self.rig.count("executions").await, 0, "something is stuck");
             }
         }
@@ -234,10 +243,16 @@ impl<'a> Story<'a> {
                 *accounts.get_mut(&slot).unwrap_or_else(|| panic!("{name} had no slot at {slot}: {execution:?}")) += 1;
                 statuses.insert(slot, execution.status);
             }
-            let skips = format!("SELECT first_slot, last_slot FROM skips JOIN trigger_definitions d ON d.id = trigger_id WHERE d.key = '{name}'");
+            let skips = format!(
+                "SELECT first_slot, last_slot FROM skips JOIN trigger_definitions d ON d.id = trigger_id WHERE d.key = '{name}'"
+            );
             for skip in self.rig.numbers(&skips).await {
-                let [first, last] = [skip[0], skip[1]].map(|micros| seconds(Timestamp::from_microsecond(micros).unwrap()));
-                assert!(accounts.contains_key(&first) && accounts.contains_key(&last), "{name} skipped {first}..={last}");
+                let [first, last] =
+                    [skip[0], skip[1]].map(|micros| seconds(Timestamp::from_microsecond(micros).unwrap()));
+                assert!(
+                    accounts.contains_key(&first) && accounts.contains_key(&last),
+                    "{name} skipped {first}..={last}"
+                );
                 accounts.range_mut(first..=last).for_each(|(_, count)| *count += 1);
             }
             let wrong: Vec<_> = accounts.iter().filter(|&(_, &count)| count != 1).collect();
@@ -245,7 +260,10 @@ impl<'a> Story<'a> {
             for slot in self.random.choose_multiple(trigger.slots.iter().copied(), 12) {
                 let answer = self.rig.why(&name, second(slot)).await;
                 let agrees = match statuses.get(&slot) {
-                    Some(&status) => answer.verdict == Verdict::Status(status) || answer.verdict == Verdict::Paused && status == Status::Skipped,
+                    Some(&status) => {
+                        answer.verdict == Verdict::Status(status)
+                            || answer.verdict == Verdict::Paused && status == Status::Skipped
+                    }
                     None => matches!(answer.verdict, Verdict::Paused | Verdict::Status(Status::Skipped)),
                 };
                 assert!(agrees && answer.slot == Some(second(slot)), "{name} at {}: {answer:?}", second(slot));

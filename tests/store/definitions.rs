@@ -70,7 +70,8 @@ async fn a_resume_reaches_more_triggers_than_one_step_takes(site: Site) {
 
 async fn a_changed_base_calendar_reaches_the_triggers_of_those_built_on_it(site: Site) {
     let mut rig = Rig::new(site).await;
-    let calendars = |days| format!("calendars: [{{name: base, exclude: {{dates: [{days}]}}}}, {{name: office, base: base}}]\n");
+    let calendars =
+        |days| format!("calendars: [{{name: base, exclude: {{dates: [{days}]}}}}, {{name: office, base: base}}]\n");
     let job = "jobs: [{group: g, name: a, triggers: [{cron: '0 0 12 * * ?', calendar: office}]}]";
     rig.apply(&(calendars("2030-01-07, 2030-01-08") + job)).await;
     rig.pass(1).await;

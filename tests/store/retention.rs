@@ -20,7 +20,8 @@ const DAY: i64 = 86_400;
 
 async fn run_for_minutes(site: Site, history: &str, minutes: usize) -> Rig {
     let mut rig = Rig::new(site).await;
-    rig.apply(&format!("jobs: [{{group: g, name: a, history: {history}, triggers: [{{every: 1m, start: {EPOCH}}}]}}]")).await;
+    rig.apply(&format!("jobs: [{{group: g, name: a, history: {history}, triggers: [{{every: 1m, start: {EPOCH}}}]}}]"))
+        .await;
     for _ in 0..minutes {
         rig.pass(60).await;
         let running = single(rig.start().await);
@@ -67,7 +68,9 @@ async fn a_deleted_job_goes_once_its_history_has(site: Site) {
 
 async fn a_request_is_answered_the_same_for_a_day(site: Site) {
     let mut rig = run_for_minutes(site, "{}", 0).await;
-    let run = async |rig: &Rig, id| rig.store.run(&key("g/a"), &Overrides::default(), Request { caller: &admin(), id }).await.unwrap();
+    let run = async |rig: &Rig, id| {
+        rig.store.run(&key("g/a"), &Overrides::default(), Request { caller: &admin(), id }).await.unwrap()
+    };
     let first = run(&rig, "once").await;
     rig.pass(DAY - 1).await;
     prune(&rig).await;

@@ -95,13 +95,18 @@ impl Rig {
     pub async fn try_apply(&self, manifest: &str) -> Result<Registered> {
         let manifest = format!("defaults: {{class: a, method: b}}\n{manifest}");
         let definitions = Manifest::parse(Source::new("test", manifest)).unwrap().definitions;
-        self.store.define(&definitions, &Writing { owner: Owner::Manifest, actor: "ada".to_owned(), validate_only: false }).await
+        self.store
+            .define(&definitions, &Writing { owner: Owner::Manifest, actor: "ada".to_owned(), validate_only: false })
+            .await
     }
 
     /// Returns its changes, as `create job g/a`.
     pub async fn apply(&self, manifest: &str) -> Vec<String> {
         let changes = self.try_apply(manifest).await.unwrap().changes;
-        changes.iter().map(|change| format!("{} {} {}", change.effect.word(), change.kind.word(), change.target)).collect()
+        changes
+            .iter()
+            .map(|change| format!("{} {} {}", change.effect.word(), change.kind.word(), change.target))
+            .collect()
     }
 
     pub async fn sweep(&self) {
@@ -114,7 +119,8 @@ impl Rig {
 
     pub async fn dispatch(&self, room: usize) -> Vec<Assignment> {
         let queues = self.store.outlook().await.unwrap().queues;
-        let claims: Vec<_> = queues.iter().map(|&(queue, _)| Claim { queue, limit: room, scope: Scope::default() }).collect();
+        let claims: Vec<_> =
+            queues.iter().map(|&(queue, _)| Claim { queue, limit: room, scope: Scope::default() }).collect();
         self.store.dispatch(&claims, room, &mut Room(self.lease, room)).await.unwrap().assignments
     }
 

@@ -143,6 +143,11 @@ impl Tx {
         }
         let altered =
             all.keys().filter(|name| before.changed_at(name).is_some_and(|at| Some(at) != after.changed_at(name)));
+        let changed = all.keys().filter(|name| before.changed_at(name) != after.changed_at(name));
+        let barren = changed.filter(|name| after.excludes_all_from(name, self.cx.now));
+        by.warnings.extend(
+            barren.map(|name| format!("calendar {name} excludes every time to come; its triggers will not fire")),
+        );
         if self.writes() {
             self.put(CALENDARS, rows).await?;
             self.enqueue(altered.cloned().map(Subject::Calendar).collect()).await?;

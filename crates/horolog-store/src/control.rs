@@ -1,13 +1,6 @@
 //! Pausing, resuming, cancelling, and setting a job's state.
 
-use horolog_core::{
-    access::Caller,
-    definition::Kind,
-    execution::{ExecutionId, Status},
-    key::Key,
-    pause::Switch,
-    refusal::Refusal,
-};
+use horolog_core::{access::Caller, definition::Kind, execution::ExecutionId, key::Key, pause::Switch};
 
 use crate::{
     Result, Store,
@@ -58,6 +51,7 @@ impl Store {
         })
     }
 
+    /// One that has already ended stays as it is.
     pub async fn cancel(&self, id: ExecutionId, force: bool, caller: &Caller) -> Result<()> {
         transact!(self, Mode::Change, |tx| tx.cancel(id, force, caller))
     }
@@ -69,12 +63,7 @@ impl Tx {
         self.load(&mut batch, Wanted::executions(vec![id.number])).await?;
         let job = batch.only();
         if job.execution(id.number).is_none() {
-            return match self.ended(id).await?.status {
-                Status::Cancelled => Ok(()),
-                status => {
-                    Err(Refusal::Precondition(format!("execution {id} has already ended: {}", status.word())).into())
-                }
-            };
+            return Ok(());
         }
         job.cancel(id.number, force, &caller.name, &self.cx);
         let deed = Deed::new("execution.cancel", id).in_job(&job.key).detail(if force { "forced" } else { "" });

@@ -78,7 +78,7 @@ async fn a_waiting_slot_says_what_it_waits_for(site: Site) {
     site.starts("held", 1).await;
     site.define(&format!("[{{name: held, triggers: [{{{owed}}}]}}, {{name: crowded, triggers: [{{{owed}}}]}}]")).await;
     answer(&site, "held", slot, "waiting", &[&holder]).await;
-    answer(&site, "crowded", slot, "waiting", &["busy"]).await;
+    answer(&site, "crowded", slot, "waiting", &["test.count to have room"]).await;
 }
 
 async fn a_skipped_slot_names_the_policy_or_the_execution_in_its_way(site: Site) {
@@ -94,7 +94,7 @@ async fn a_skipped_slot_names_the_policy_or_the_execution_in_its_way(site: Site)
     );
     site.define(&jobs).await;
 
-    let overtaken = answer(&site, "overtaken", hours.at(-1), "skipped", &["fire_once"]).await;
+    let overtaken = answer(&site, "overtaken", hours.at(-1), "skipped", &["no node was up", "a later slot"]).await;
     assert_eq!((instant(&overtaken["slot"]), &overtaken["execution"]), (hours.at(-1), &Value::Null));
     answer(&site, "late", hours.at(0), "skipped", &["5 minutes"]).await;
 

@@ -112,7 +112,9 @@ calendars:
     site.history("a", &["succeeded"; 3]).await;
 
     site.write("all.yaml", "calendars: [{name: holidays, exclude: {cron: '* * * * * ?'}}]");
-    site.refuses("apply -f all.yaml", "all.yaml:1: calendars[0]").await;
+    site.call("apply -f all.yaml").await.succeeds().complains_of("calendar holidays excludes every time");
+    eventually("the trigger is reported", async || site.says("status").await.contains("calendar workdays excludes"))
+        .await;
 }
 
 async fn a_changed_schedule_takes_effect_at_once_and_repeats_no_slot(site: Site) {

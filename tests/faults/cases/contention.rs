@@ -18,7 +18,10 @@ async fn a_locked_job_delays_no_other() {
     let mut database = connect(cluster.site.database_url()).await;
 
     let mut lock = database.begin().await.unwrap();
-    let rows = lock.execute("SELECT FROM jobs WHERE name = 'locked' FOR UPDATE").await.unwrap();
+    let rows = lock
+        .execute("SELECT FROM jobs j JOIN job_definitions USING (id) WHERE key LIKE '%/locked' FOR UPDATE OF j")
+        .await
+        .unwrap();
     assert_eq!(rows.rows_affected(), 1);
     let since = Timestamp::now();
     cluster.new_runs(&free, 10).await;

@@ -1,25 +1,7 @@
 //! TLS between the nodes and PostgreSQL.
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-
-use crate::harness::Site;
+use crate::harness::{Authority, Site, authority, issue};
 use crate::rig::{Cluster, Job, Postgres, millis};
-
-type Authority = CertifiedIssuer<'static, KeyPair>;
-
-fn authority() -> Authority {
-    let mut params = CertificateParams::default();
-    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    params.distinguished_name.push(DnType::CommonName, "test authority");
-    CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap()
-}
-
-/// A certificate and its key, in PEM.
-fn issue(authority: &Authority, name: &str) -> (String, String) {
-    let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::new([name.to_owned()]).unwrap());
-    params.distinguished_name.push(DnType::CommonName, name);
-    (params.signed_by(&key, authority).unwrap().pem(), key.serialize_pem())
-}
 
 /// A server that takes nothing but TLS with a client certificate.
 async fn postgres_known_as(name: &str, authority: &Authority) -> Postgres {

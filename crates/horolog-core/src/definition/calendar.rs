@@ -79,6 +79,10 @@ impl Calendars {
         self.0.get(name)?.as_ref().err()
     }
 
+    pub fn excludes_all_from(&self, name: &str, time: Timestamp) -> bool {
+        self.get(name).is_ok_and(|calendar| calendar.excludes_all_from(time))
+    }
+
     pub fn changed_at(&self, name: &str) -> Option<Timestamp> {
         Some(self.0.get(name)?.as_ref().ok()?.changed_at)
     }

@@ -58,6 +58,11 @@ impl Calendar {
         &self.name
     }
 
+    /// Whether it allows no time at all from `time` on.
+    pub fn excludes_all_from(&self, time: Timestamp) -> bool {
+        self.first_allowed_instant(floor_millis(time), crate::clock::HORIZON).is_none()
+    }
+
     /// The reason, if this calendar or one of its bases excludes `time`.
     pub fn excludes(&self, time: Timestamp) -> Option<Exclusion> {
         self.views(floor_millis(time))

@@ -1,0 +1,8 @@
+//! The gRPC API as any client sees it: access, TLS, limits and the standard behaviour of its methods.
+
+mod access;
+mod limits;
+mod methods;
+mod protocol;
+mod raw;
+mod tls;
