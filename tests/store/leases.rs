@@ -106,6 +106,7 @@ async fn giving_up_a_lease_uses_no_attempt(site: Site) {
     let unreceived = single(rig.start().await);
     rig.store.release(rig.lease).await.unwrap();
     rig.lease = rig.store.greet(&hello("heir", 1)).await.unwrap().lease;
+    rig.pass(1).await;
     let again = single(rig.start().await);
     assert_eq!((again.execution, again.number), (unreceived.execution, 1));
 }

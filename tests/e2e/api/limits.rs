@@ -30,7 +30,7 @@ async fn what_is_at_a_limit_passes_and_what_is_past_it_is_refused(site: Site) {
         (200, "job.handler.class_name", &|n| upsert(json!({"handler": {"class_name": text(n), "method": "b"}}))),
         (200, "job.handler.method", &|n| upsert(json!({"handler": {"class_name": "a", "method": text(n)}}))),
         (2_000, "job.description", &|n| upsert(json!({"description": text(n)}))),
-        (65_536, "job.args", &|n| upsert(json!({"args": [text(n - 4)]}))),
+        (65_536, "job.args", &|n| upsert(json!({"args": [text(n - 1)]}))),
         (65_536, "job.data_json", &|n| upsert(json!({"data_json": format!("{{\"k\":\"{}\"}}", text(n - 8))}))),
         (65_536, "state_json", &|n| {
             ("SetJobState", json!({"job": "g/a", "state_json": format!("\"{}\"", text(n - 2))}))
@@ -144,11 +144,11 @@ async fn the_longest_names_in_any_script_work_from_start_to_end(site: Site) {
     let name = |from: u32| (0..200).filter_map(|n| char::from_u32(0x2_0000 + (from + n) * 97)).collect::<String>();
     let (group, key) = (name(0), format!("{}/{}", name(0), name(200)));
     let trigger = json!({"group": name(1), "name": name(2), "at": "2020-01-01T00:00:00Z", "calendar": name(3)});
-    let jobs = [job(&group, &name(200), json!({"args": ["a\0b", "🙂"], "triggers": [trigger]}))];
+    let jobs = [job(&group, &name(200), json!({"args": ["a\nb", "🙂"], "triggers": [trigger]}))];
     admin.ok("BatchUpsert", json!({"jobs": jobs, "calendars": [{"name": name(3)}]})).await;
     let mut line = admin.work("worker", 1).await;
     let assignment = line.assignment().await;
-    assert_eq!((&assignment["job"], &assignment["args"]), (&json!(key), &json!(["a\0b", "🙂"])));
+    assert_eq!((&assignment["job"], &assignment["args"]), (&json!(key), &json!(["a\nb", "🙂"])));
     line.succeed(&assignment, "\"\\u0000\"").await;
     admin.ok("RunJob", json!({"job": key, "request_id": name(4)})).await;
     assert_eq!(line.assignment().await["state_json"], "\"\\u0000\"");

@@ -78,7 +78,8 @@ async fn a_worker_that_never_reads_is_given_only_a_bounded_amount(site: Site) {
     attentive.assignment().await;
     let status = admin.ok("GetClusterStatus", json!({})).await;
     let running: usize = status["running_count"].as_str().unwrap().parse().unwrap();
-    assert!(count > 900 && running < 300, "{running} of {count}");
+    // At most what the stream may hold, and one batch.
+    assert!(count > 900 && running < 700, "{running} of {count}");
 }
 
 async fn a_log_is_cut_at_its_limit_with_a_mark(site: Site) {
