@@ -20,6 +20,7 @@ mod nodes;
 mod prune;
 mod read;
 mod runs;
+mod scratch;
 mod start;
 mod sweep;
 mod tokens;
@@ -38,6 +39,7 @@ pub use self::{
         Backlog, ClusterStatus, ExecutionFilter, JobsView, LogPage, LogPlace, NodeStatus, TriggerFilter, WorkerStatus,
     },
     runs::Request,
+    scratch::Scratch,
     start::{Claim, Crew, Outlook, Queue, QueueId, Started},
     workers::{Hello, Lease, Resumed, Standing},
 };

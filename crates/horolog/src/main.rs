@@ -1,6 +1,7 @@
 //! The `horolog` binary: server, worker and client.
 
 mod apply;
+mod bench;
 mod command;
 mod connect;
 mod import;
@@ -80,6 +81,8 @@ enum Command {
     Token(command::token::Args),
     /// List who changed, paused, ran or cancelled what, newest first
     Audit(command::audit::Args),
+    /// Measure what a database can fire, with nodes and workers of its own
+    Bench(bench::Args),
     /// Print a script that completes commands in a shell
     #[command(after_help = "Example:\n  source <(horolog completions bash)")]
     Completions {
@@ -105,6 +108,7 @@ async fn run(command: Command, format: output::Format) -> Result<()> {
         Command::Status(args) => command::status::run(args, format).await,
         Command::Token(args) => command::token::run(args, format).await,
         Command::Audit(args) => command::audit::run(args, format).await,
+        Command::Bench(args) => bench::run(args, format).await,
         Command::Completions { shell } => completions(shell),
     }
 }

@@ -30,7 +30,7 @@ async fn what_is_at_a_limit_passes_and_what_is_past_it_is_refused(site: Site) {
         (200, "job.handler.class_name", &|n| upsert(json!({"handler": {"class_name": text(n), "method": "b"}}))),
         (200, "job.handler.method", &|n| upsert(json!({"handler": {"class_name": "a", "method": text(n)}}))),
         (2_000, "job.description", &|n| upsert(json!({"description": text(n)}))),
-        (65_536, "job.args", &|n| upsert(json!({"args": [text(n - 1)]}))),
+        (65_536, "job.args", &|n| upsert(json!({"args": [text(n)]}))),
         (65_536, "job.data_json", &|n| upsert(json!({"data_json": format!("{{\"k\":\"{}\"}}", text(n - 8))}))),
         (65_536, "state_json", &|n| {
             ("SetJobState", json!({"job": "g/a", "state_json": format!("\"{}\"", text(n - 2))}))

@@ -25,6 +25,7 @@ use sqlx::{PgPool, SqlitePool};
 pub use self::signal::Signal;
 pub(crate) use self::{
     bulk::Table,
+    open::connect_to_postgres,
     row::{Row, json, values},
     sql::{Param, Sql},
     tx::{Mode, Tx},

@@ -44,23 +44,37 @@ fn prepared(mut migrator: Migrator) -> Migrator {
     migrator
 }
 
-async fn postgres(url: &str) -> Result<Pools> {
-    let options: PgConnectOptions =
-        url.parse().map_err(|error| Error::Setup(format!("the database URL is wrong ({error}); {URL_FORMS}")))?;
+fn postgres_options(url: &str) -> Result<PgConnectOptions> {
+    let wrong =
+        |cause: &dyn std::fmt::Display| Error::Setup(format!("the database URL is wrong ({cause}); {URL_FORMS}"));
+    // sqlx logs a parameter that it does not know with its value, and that may be a misspelt password.
+    let parsed = tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), || url.trim().parse());
+    let options: PgConnectOptions = parsed.map_err(|cause| wrong(&cause))?;
     let name = options.get_application_name().unwrap_or("horolog").to_owned();
     // PgBouncer refuses `extra_float_digits`.
     let options = options.extra_float_digits(None).application_name(&name).disable_statement_logging();
-    let options = options.statement_cache_capacity(200);
+    Ok(options.statement_cache_capacity(200))
+}
 
-    let place = format!("PostgreSQL at {}:{}", options.get_host(), options.get_port());
-    let unreachable = |cause| Error::Setup(format!("cannot connect to {place}: {cause}; check the database URL"));
-    let mut connection = match tokio::time::timeout(CONNECT_WITHIN, options.connect()).await {
-        Ok(Ok(connection)) => connection,
-        Ok(Err(sqlx::Error::Io(cause))) => return Err(unreachable(cause.to_string())),
-        Ok(Err(sqlx::Error::Database(cause))) => return Err(unreachable(cause.message().to_owned())),
-        Ok(Err(cause)) => return Err(unreachable(cause.to_string())),
-        Err(_) => return Err(unreachable("it gave no answer".to_owned())),
+fn place(options: &PgConnectOptions) -> String {
+    format!("PostgreSQL at {}:{}", options.get_host(), options.get_port())
+}
+
+pub(crate) async fn connect_to_postgres(url: &str) -> Result<PgConnection> {
+    let options = postgres_options(url)?;
+    let cause = match tokio::time::timeout(CONNECT_WITHIN, options.connect()).await {
+        Ok(Ok(connection)) => return Ok(connection),
+        Ok(Err(sqlx::Error::Io(cause))) => cause.to_string(),
+        Ok(Err(sqlx::Error::Database(cause))) => cause.message().to_owned(),
+        Ok(Err(cause)) => cause.to_string(),
+        Err(_) => "it gave no answer".to_owned(),
     };
+    Err(Error::Setup(format!("cannot connect to {}: {cause}; check the database URL", place(&options))))
+}
+
+async fn postgres(url: &str) -> Result<Pools> {
+    let (options, mut connection) = (postgres_options(url)?, connect_to_postgres(url).await?);
+    let place = place(&options);
     migrate(&mut connection).await.map_err(|cause| {
         Error::Setup(format!(
             "cannot set up the tables on {place}: {cause}; give Horolog a database or schema of its own"

@@ -1,0 +1,116 @@
+//! The benchmark's jobs, and the time that it takes to register them.
+
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use horolog_client::{
+    Client, JobSpec, TriggerSpec,
+    proto::{BatchUpsertRequest, Job, Trigger},
+};
+use jiff::{SignedDuration, Timestamp, tz::TimeZone};
+
+use super::Figures;
+use crate::output;
+
+pub const GROUP: &str = "bench";
+pub const CLASS: &str = "bench";
+pub const RUN: &str = "run";
+/// Its handler never ends.
+pub const HOLD: &str = "hold";
+
+const BATCH: usize = 1_000;
+const BATCHES_AT_ONCE: usize = 2;
+const SINGLY: u32 = 1_000;
+const BETWEEN_NOTES: Duration = Duration::from_secs(5);
+
+pub fn key(number: u32) -> String {
+    format!("{GROUP}/{number:07}")
+}
+
+/// Stateful, as every job is by default.
+pub fn job(number: u32) -> JobSpec {
+    JobSpec::new(key(number), CLASS, RUN)
+}
+
+/// Every day at the time of that instant.
+pub fn daily_at(instant: Timestamp) -> TriggerSpec {
+    let time = instant.to_zoned_datetime(TimeZone::UTC);
+    TriggerSpec::cron(format!("{} {} {} * * ?", time.second(), time.minute(), time.hour()))
+}
+
+/// With a trigger that is due in 6 to 18 hours.
+pub fn resting(number: u32) -> JobSpec {
+    job(number).trigger(daily_at(Timestamp::now() + SignedDuration::from_secs(6 * 3_600 + i64::from(number % 43_200))))
+}
+
+async fn send(
+    client: &Client,
+    what: &str,
+    numbers: Range<u32>,
+    batch: impl Fn(Range<u32>) -> BatchUpsertRequest,
+) -> Result<Duration> {
+    let (began, total, mut done) = (Instant::now(), numbers.len(), 0);
+    let mut noted = began;
+    if total > 0 {
+        output::note(format_args!("registering {total} {what}"));
+    }
+    let batches = numbers.clone().step_by(BATCH).map(|from| batch(from..numbers.end.min(from + BATCH as u32)));
+    let mut replies = stream::iter(batches).map(|batch| client.batch_upsert(batch)).buffered(BATCHES_AT_ONCE);
+    while replies.try_next().await?.is_some() {
+        done += BATCH;
+        if noted.elapsed() > BETWEEN_NOTES {
+            output::note(format_args!("  {} of {total}", done.min(total)));
+            noted = Instant::now();
+        }
+    }
+    Ok(began.elapsed())
+}
+
+pub async fn register(
+    client: &Client,
+    what: &str,
+    numbers: Range<u32>,
+    job: impl Fn(u32) -> JobSpec,
+) -> Result<Duration> {
+    let batch = |numbers: Range<u32>| BatchUpsertRequest {
+        jobs: numbers.map(&job).map(Job::from).collect(),
+        ..Default::default()
+    };
+    send(client, what, numbers, batch).await
+}
+
+/// Gives the first jobs a trigger each, whose slots begin at the instant that is returned.
+///
+/// `took` is how long those jobs took to register, and tells how far ahead that instant must be.
+pub async fn arm(
+    client: &Client,
+    count: u32,
+    took: Duration,
+    trigger: impl Fn(u32, Timestamp) -> TriggerSpec,
+) -> Result<Timestamp> {
+    let start = Timestamp::from_second((Timestamp::now() + took * 3).as_second() + 3)?;
+    let trigger = |number| Trigger::from(trigger(number, start).job(key(number)));
+    send(client, "triggers", 0..count, |numbers| BatchUpsertRequest {
+        triggers: numbers.map(trigger).collect(),
+        ..Default::default()
+    })
+    .await?;
+    anyhow::ensure!(Timestamp::now() < start, "registering the triggers took until after they were due; try again");
+    Ok(start)
+}
+
+pub(super) async fn measure(client: &Client, count: u32, figures: &mut Figures) -> Result<()> {
+    let (singly, began) = (count.min(SINGLY), Instant::now());
+    output::note(format_args!("registering {singly} jobs one by one"));
+    for number in count..count + singly {
+        client.upsert_job(resting(number)).await?;
+    }
+    figures.add_rounded("singly_per_s", f64::from(singly) / began.elapsed().as_secs_f64());
+    let took = register(client, "jobs in batches", 0..count, resting).await?;
+    figures.add_rounded("in_batches_per_s", f64::from(count) / took.as_secs_f64());
+    Ok(())
+}
