@@ -12,6 +12,7 @@ CREATE TABLE jobs (
     queued bigint NOT NULL,
     triggers bigint NOT NULL,
     spent bigint NOT NULL,
+    failing bigint NOT NULL,
     fence bigint NOT NULL,
     hold_due_at bigint,
     hold_id bigint,
@@ -23,6 +24,7 @@ CREATE TABLE jobs (
     state text NOT NULL DEFAULT 'null'
 ) WITH (fillfactor = 45);
 CREATE INDEX jobs_to_prune ON jobs (prune_at);
+CREATE INDEX jobs_failing ON jobs (id) WHERE failing = 1;
 
 CREATE TABLE job_definitions (
     id bigint PRIMARY KEY,
@@ -80,6 +82,8 @@ CREATE TABLE executions (
     ready_at bigint,
     worker_id bigint,
     suspended bigint NOT NULL,
+    -- An alert is owed if it does not start in time.
+    watched bigint NOT NULL,
     -- Set from the first start. A stateful job has only seat 0.
     seat bigint,
     record text NOT NULL,
@@ -88,6 +92,7 @@ CREATE TABLE executions (
 CREATE UNIQUE INDEX executions_started ON executions (job_id, seat) WHERE seat IS NOT NULL;
 CREATE INDEX executions_in_line ON executions (job_id, due_at, rank, id) WHERE seat IS NULL;
 CREATE INDEX executions_ready ON executions (queue, ready_at) WHERE ready_at IS NOT NULL;
+CREATE INDEX executions_watched ON executions (due_at) WHERE watched = 1;
 CREATE INDEX executions_by_worker ON executions (worker_id) WHERE worker_id IS NOT NULL;
 
 CREATE TABLE history (
@@ -203,3 +208,16 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_group ON audit (grp, made_at, id);
 CREATE INDEX audit_by_job ON audit (job, made_at, id);
+
+CREATE TABLE alerts (
+    id bigint PRIMARY KEY,
+    alert text NOT NULL
+);
+
+-- `address` is a job and a target.
+CREATE TABLE mailboxes (
+    address text COLLATE "C" PRIMARY KEY,
+    due_at bigint NOT NULL,
+    mailbox text NOT NULL
+);
+CREATE INDEX mailboxes_due ON mailboxes (due_at);

@@ -13,6 +13,7 @@ CREATE TABLE jobs (
     queued INTEGER NOT NULL,
     triggers INTEGER NOT NULL,
     spent INTEGER NOT NULL,
+    failing INTEGER NOT NULL,
     fence INTEGER NOT NULL,
     hold_due_at INTEGER,
     hold_id INTEGER,
@@ -24,6 +25,7 @@ CREATE TABLE jobs (
     state TEXT NOT NULL DEFAULT 'null'
 ) STRICT;
 CREATE INDEX jobs_to_prune ON jobs (prune_at);
+CREATE INDEX jobs_failing ON jobs (id) WHERE failing = 1;
 
 CREATE TABLE job_definitions (
     id INTEGER PRIMARY KEY,
@@ -77,6 +79,8 @@ CREATE TABLE executions (
     ready_at INTEGER,
     worker_id INTEGER,
     suspended INTEGER NOT NULL,
+    -- An alert is owed if it does not start in time.
+    watched INTEGER NOT NULL,
     seat INTEGER,
     record TEXT NOT NULL,
     start TEXT
@@ -84,6 +88,7 @@ CREATE TABLE executions (
 CREATE UNIQUE INDEX executions_started ON executions (job_id, seat) WHERE seat IS NOT NULL;
 CREATE INDEX executions_in_line ON executions (job_id, due_at, rank, id) WHERE seat IS NULL;
 CREATE INDEX executions_ready ON executions (queue, ready_at) WHERE ready_at IS NOT NULL;
+CREATE INDEX executions_watched ON executions (due_at) WHERE watched = 1;
 CREATE INDEX executions_by_worker ON executions (worker_id) WHERE worker_id IS NOT NULL;
 
 CREATE TABLE history (
@@ -195,3 +200,16 @@ CREATE TABLE audit (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX audit_by_group ON audit (grp, made_at, id);
 CREATE INDEX audit_by_job ON audit (job, made_at, id);
+
+CREATE TABLE alerts (
+    id INTEGER PRIMARY KEY,
+    alert TEXT NOT NULL
+) STRICT;
+
+-- `address` is a job and a target.
+CREATE TABLE mailboxes (
+    address TEXT PRIMARY KEY,
+    due_at INTEGER NOT NULL,
+    mailbox TEXT NOT NULL
+) STRICT;
+CREATE INDEX mailboxes_due ON mailboxes (due_at);

@@ -147,6 +147,12 @@ pub struct Record {
     pub stop: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub skipped: Option<Box<Cause>>,
+    /// It has been dealt with as long overdue.
+    #[serde(skip_serializing_if = "is_default")]
+    pub overdue: bool,
+    /// The W3C `traceparent` of its firing, if that was sampled.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trace: Option<String>,
 }
 
 impl Record {

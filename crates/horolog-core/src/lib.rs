@@ -4,6 +4,7 @@
 //! store writes, so a field may be added, with a default, but never renamed.
 
 pub mod access;
+pub mod alert;
 pub mod declaration;
 pub mod definition;
 pub mod execution;

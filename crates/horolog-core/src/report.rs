@@ -29,6 +29,8 @@ pub struct Assignment {
     pub idempotency_key: Uuid,
     pub timeout: Option<Length>,
     pub needs_lease: bool,
+    /// A W3C `traceparent`.
+    pub trace: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -49,6 +49,26 @@ pub enum Cause {
     },
 }
 
+impl Cause {
+    pub const WORDS: [&str; 6] = ["overtaken", "too_late", "held", "paused", "rescheduled", "deleted"];
+
+    pub fn word(&self) -> &'static str {
+        Self::WORDS[match self {
+            Self::Overtaken { .. } => 0,
+            Self::TooLate { .. } => 1,
+            Self::Held(_) => 2,
+            Self::Paused(_) => 3,
+            Self::Rescheduled { .. } => 4,
+            Self::Deleted { .. } => 5,
+        }]
+    }
+
+    /// Whether nobody asked for it.
+    pub fn is_a_miss(&self) -> bool {
+        matches!(self, Self::Overtaken { .. } | Self::TooLate { .. } | Self::Held(_))
+    }
+}
+
 /// What stood in the way of a run of slots. Which of them held up one slot is worked out when somebody asks.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

@@ -3,16 +3,21 @@
 //! This crate serves the `horolog` binary, and is not a stable interface.
 
 mod access;
+mod alerts;
 mod api;
 mod engine;
 mod listen;
 mod node;
 mod routes;
 mod server;
+mod signature;
 mod status;
+mod telemetry;
 mod work;
 
 pub use self::{
+    alerts::Alerts,
     listen::TlsFiles,
     server::{Config, Server, StartError},
+    signature::Secret,
 };

@@ -8,7 +8,9 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     access::Tokens,
+    alerts::Alerts,
     engine::{Inbox, Roster},
+    telemetry::Metrics,
 };
 
 pub struct Node {
@@ -17,6 +19,8 @@ pub struct Node {
     pub tokens: Tokens,
     pub roster: Roster,
     pub inbox: Inbox,
+    pub alerts: Alerts,
+    pub metrics: Metrics,
     /// Whether it is in touch with the database.
     pub in_touch: watch::Sender<bool>,
     /// From then on it starts nothing, and takes no more workers.

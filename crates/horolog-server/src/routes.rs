@@ -12,7 +12,7 @@ use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
 use tonic::service::Routes;
 use tonic_health::{ServingStatus, server::HealthReporter};
 
-use crate::{access, api::Api, node::Node, work::Work};
+use crate::{access, api::Api, node::Node, telemetry, work::Work};
 
 pub fn router(node: &Arc<Node>) -> Result<(Router, HealthReporter), tonic_reflection::server::Error> {
     let reflection = || {
@@ -29,7 +29,11 @@ pub fn router(node: &Arc<Node>) -> Result<(Router, HealthReporter), tonic_reflec
         .into_axum_router()
         .route_layer(middleware::from_fn_with_state(node.clone(), access::guard));
     let (reporter, health) = tonic_health::server::health_reporter();
-    let open = Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness)).with_state(node.clone());
+    let open = Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(readiness))
+        .route("/metrics", get(telemetry::scrape))
+        .with_state(node.clone());
     Ok((Routes::from(open).add_service(health).into_axum_router().merge(guarded).fallback(unknown), reporter))
 }
 

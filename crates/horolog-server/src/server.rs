@@ -13,10 +13,12 @@ use tonic::transport::Channel;
 
 use crate::{
     access::Tokens,
+    alerts::Alerts,
     engine::{Engine, Roster},
     listen::{Connections, Tls, TlsFiles},
     node::Node,
     routes,
+    telemetry::{self, Telemetry},
 };
 
 /// For each step of stopping. Nothing is lost when one is cut short.
@@ -32,6 +34,9 @@ pub struct Config {
     pub host: String,
     pub name: Option<String>,
     pub admin_token: String,
+    /// It opens `/metrics` and nothing else.
+    pub metrics_token: Option<String>,
+    pub alerts: Alerts,
     pub standby: bool,
     pub tls: Option<TlsFiles>,
 }
@@ -42,6 +47,8 @@ pub enum StartError {
     Listen(SocketAddr, std::io::Error),
     #[error("{0}")]
     Tls(String),
+    #[error("cannot set up telemetry: {0}; check the OTEL_ variables")]
+    Telemetry(String),
     #[error(transparent)]
     Store(#[from] horolog_store::Error),
     #[error(transparent)]
@@ -52,6 +59,7 @@ pub struct Server {
     node: Arc<Node>,
     address: SocketAddr,
     connections: Connections,
+    telemetry: Telemetry,
     finishing: JoinSet<()>,
     endless: JoinSet<()>,
 }
@@ -68,8 +76,12 @@ impl Server {
     pub async fn start(config: Config) -> Result<Self, StartError> {
         let tls = config.tls.map(Tls::load).transpose().map_err(StartError::Tls)?;
         let (address, listener) = bind(config.listen).map_err(|cause| StartError::Listen(config.listen, cause))?;
-        let store = Store::open(&config.database_url).await?;
+
         let name = config.name.unwrap_or_else(|| format!("{}:{}", config.host, address.port()));
+        // Instruments are bound to the provider that is there when they are first used.
+        let (telemetry, metrics) =
+            Telemetry::start(&name, config.metrics_token.as_deref()).map_err(StartError::Telemetry)?;
+        let store = Store::open(&config.database_url).await?;
         let info = NodeInfo { name, version: env!("CARGO_PKG_VERSION").to_owned(), standby: config.standby };
         let stretch = store.node_up(&info).await?;
         let (engine, inbox) = Engine::new();
@@ -79,15 +91,18 @@ impl Server {
             store,
             roster: Roster::default(),
             inbox,
+            alerts: config.alerts,
+            metrics,
             in_touch: watch::Sender::new(true),
             stopping: CancellationToken::new(),
         });
         let (router, health) = routes::router(&node)?;
         let connections = Connections::new(router);
         let (finishing, mut endless) = engine.start(&node, stretch);
+        endless.spawn(telemetry::observe(node.clone()));
         endless.spawn(routes::report_health(node.clone(), health));
         endless.spawn(connections.clone().accept(listener, tls));
-        Ok(Self { node, address, connections, finishing, endless })
+        Ok(Self { node, address, telemetry, connections, finishing, endless })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -120,5 +135,6 @@ impl Server {
         self.node.roster.sessions().iter().for_each(|session| session.dismiss("the node is stopping"));
         let _ = tokio::time::timeout(GRACE, self.connections.close()).await;
         let _ = tokio::time::timeout(GRACE, self.node.store.close()).await;
+        let _ = tokio::time::timeout(GRACE, tokio::task::spawn_blocking(|| self.telemetry.flush())).await;
     }
 }

@@ -3,6 +3,7 @@
 use horolog_core::{refusal::Refusal, violation::Violation};
 use horolog_proto::convert::proto_path;
 use horolog_store::Error;
+use http::StatusCode;
 use tonic::{Code, Status};
 use tonic_types::{ErrorDetails, FieldViolation, StatusExt};
 
@@ -23,6 +24,20 @@ impl<E: Into<Error>> From<E> for Failure {
 }
 
 impl Failure {
+    pub fn into_http(self) -> (StatusCode, String) {
+        let status = self.into_status();
+        let code = match status.code() {
+            Code::InvalidArgument => StatusCode::UNPROCESSABLE_ENTITY,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::AlreadyExists | Code::FailedPrecondition | Code::Aborted => StatusCode::CONFLICT,
+            Code::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Code::PermissionDenied => StatusCode::FORBIDDEN,
+            Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        (code, status.message().to_owned())
+    }
+
     pub fn into_status(self) -> Status {
         let (code, message) = match self.0 {
             Error::Refused(Refusal::Invalid(violations)) => return invalid(&violations),

@@ -6,6 +6,7 @@
 #[macro_use]
 mod db;
 
+mod alerts;
 mod audit;
 mod batch;
 mod calendars;
@@ -23,10 +24,12 @@ mod runs;
 mod scratch;
 mod start;
 mod sweep;
+mod telemetry;
 mod tokens;
 mod workers;
 
 pub use self::{
+    alerts::Delivery,
     audit::{AuditEntry, AuditFilter, AuditPlace},
     calendars::StoredCalendar,
     complete::Report,
@@ -36,7 +39,8 @@ pub use self::{
     groups::GroupView,
     nodes::{NodeInfo, Pulse},
     read::{
-        Backlog, ClusterStatus, ExecutionFilter, JobsView, LogPage, LogPlace, NodeStatus, TriggerFilter, WorkerStatus,
+        Backlog, ClusterStatus, ExecutionFilter, Gauges, JobsView, LogPage, LogPlace, NodeStatus, TriggerFilter,
+        WorkerStatus,
     },
     runs::Request,
     scratch::Scratch,

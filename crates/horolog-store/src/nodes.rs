@@ -35,6 +35,10 @@ pub struct Pulse {
     pub next_expiry: Option<Timestamp>,
     pub next_prune: Option<Timestamp>,
     pub has_sweeps: bool,
+    pub has_alerts: bool,
+    pub next_mailbox: Option<Timestamp>,
+    /// The earliest slot that is to be reported if it stays unstarted.
+    pub first_watched: Option<Timestamp>,
 }
 
 impl Store {
@@ -53,13 +57,23 @@ impl Store {
         let beat = format!(
             "UPDATE nodes SET seen_at = CLOCK(), skew = {} - CLOCK() WHERE id = {stretch} AND seen_at > CLOCK() - {} \
              RETURNING seen_at, up_since, (SELECT min(expires_at) FROM workers), (SELECT min(prune_at) FROM jobs), \
-             (SELECT count(*) FROM sweeps)",
+             (SELECT count(*) FROM sweeps), (SELECT min(id) FROM alerts), (SELECT min(due_at) FROM mailboxes), \
+             (SELECT min(due_at) FROM executions WHERE watched = 1)",
             own_time.as_microsecond(),
             LONGEST_SILENCE.as_millis() * 1000,
         );
         let Some(mut row) = self.once(Mode::Engine, || sql!(&*beat)).await?.pop() else { return Ok(None) };
         let (now, up_since, next_expiry, next_prune) = (row.take()?, row.take()?, row.take()?, row.take()?);
-        Ok(Some(Pulse { now, up_since, next_expiry, next_prune, has_sweeps: row.take()? }))
+        Ok(Some(Pulse {
+            now,
+            up_since,
+            next_expiry,
+            next_prune,
+            has_sweeps: row.take()?,
+            has_alerts: row.take::<Option<Id>>()?.is_some(),
+            next_mailbox: row.take()?,
+            first_watched: row.take()?,
+        }))
     }
 
     pub async fn node_down(&self, stretch: Id) -> Result<()> {

@@ -163,19 +163,23 @@ impl Tx {
         found: Vec<usize>,
         crew: &mut impl Crew,
     ) -> Result<Started> {
-        batch.jobs.iter_mut().for_each(|job| job.line_up(&self.cx));
+        for job in &mut batch.jobs {
+            job.line_up(&self.cx);
+            self.facts.note_fired(job);
+        }
         candidates.sort_by_cached_key(|&(job, number)| {
             std::cmp::Reverse(batch.get(job).and_then(|job| job.execution(number)).map(|execution| execution.priority))
         });
         let start = |(job, number)| batch.get_mut(job)?.start(number, crew, &self.cx);
-        let assignments: Vec<_> = candidates.into_iter().filter_map(start).collect();
+        let mut assignments: Vec<_> = candidates.into_iter().filter_map(start).collect();
 
         let streams = assignments.iter().map(|assignment| (crew.stream(assignment.worker), assignment.worker));
         let departed = self.lock_streams(streams.collect()).await?;
         if !departed.is_empty() {
             return Ok(Started { departed, ..Started::default() });
         }
-        self.save(batch).await?;
+        assignments.iter_mut().for_each(|assignment| self.facts.note_dispatched(assignment, self.cx.now));
+        self.save_traced(batch).await?;
         Ok(Started { found, assignments, departed })
     }
 

@@ -19,6 +19,10 @@ use std::{process::ExitCode, time::Duration};
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
 
+/// A firing is mostly small allocations, for which this is faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A clustered scheduler with Quartz's model
 #[derive(Parser)]
 #[command(version, max_term_width = 120, after_help = EXAMPLES)]

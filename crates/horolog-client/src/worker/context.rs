@@ -94,6 +94,11 @@ impl Context {
         self.assignment().fence
     }
 
+    /// The W3C trace context that the handler's own spans should continue, if the execution is traced.
+    pub fn traceparent(&self) -> Option<&str> {
+        Some(&*self.assignment().traceparent).filter(|parent| !parent.is_empty())
+    }
+
     /// How long after its start the attempt is cancelled.
     pub fn timeout(&self) -> Option<Duration> {
         Some(Duration::try_from(self.assignment().timeout?).unwrap_or_default().min(CENTURY))

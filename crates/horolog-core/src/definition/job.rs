@@ -6,6 +6,7 @@ use horolog_schedule::Length;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    alert::{Event, Target},
     is_default,
     key::Handler,
     limits,
@@ -168,19 +169,38 @@ pub struct Notify {
     #[serde(skip_serializing_if = "is_default")]
     pub email: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
+    pub webhooks: Vec<String>,
+    /// None means all.
+    #[serde(skip_serializing_if = "is_default")]
     pub events: Vec<String>,
 }
 
 impl Notify {
+    pub fn wants(&self, event: Event) -> bool {
+        let has_targets = !self.email.is_empty() || !self.webhooks.is_empty();
+        has_targets && (self.events.is_empty() || self.events.iter().any(|wanted| wanted == event.word()))
+    }
+
+    pub fn targets(&self) -> Vec<Target> {
+        let all =
+            self.email.iter().cloned().map(Target::Email).chain(self.webhooks.iter().cloned().map(Target::Webhook));
+        all.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    }
+
     fn check(&self) -> Result<(), Violation> {
         check_limit("email", self.email.len(), limits::NOTIFY_ADDRESSES, "addresses")?;
         for address in &self.email {
             check_name("email", address)?;
             require(address.contains('@'), "email", format_args!("{address:?} has no @; give an e-mail address"))?;
         }
-        check_limit("events", self.events.len(), 3, "events")?;
+        check_limit("webhooks", self.webhooks.len(), limits::NOTIFY_ADDRESSES, "webhooks")?;
+        for name in &self.webhooks {
+            check_name("webhooks", name)?;
+            require(!name.contains("://"), "webhooks", "give a name from the nodes' --alerts file, not a URL")?;
+        }
+        check_limit("events", self.events.len(), Event::ALL.len(), "events")?;
         self.events.iter().try_for_each(|event| {
-            let known = ["failed", "recovered", "missed"].contains(&event.as_str());
+            let known = Event::ALL.iter().any(|known| known.word() == event);
             require(known, "events", format_args!("{event:?} is unknown; use failed, recovered or missed"))
         })
     }

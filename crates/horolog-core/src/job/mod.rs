@@ -3,6 +3,7 @@
 //! The store locks a job's row, loads the triggers and executions that concern the step at hand, calls one of the
 //! methods here and then [`Job::settle`], and writes what changed. Nothing else changes a job.
 
+mod alerts;
 mod control;
 mod define;
 mod finish;
@@ -22,6 +23,7 @@ pub use self::{
     start::{Placement, Placer},
 };
 use crate::{
+    alert::Alert,
     definition::{Calendars, JobSpec},
     execution::{Ended, Execution},
     key::Key,
@@ -67,6 +69,8 @@ pub struct JobProgress {
     pub triggers: u32,
     /// Its last trigger has gone, so `delete_when_finished` applies.
     pub spent: bool,
+    /// Its latest execution to run to an end failed, or was lost.
+    pub failing: bool,
     /// That of its latest attempt.
     pub fence: i64,
     /// The latest, if the job is stateful.
@@ -86,6 +90,7 @@ pub struct News {
     pub removed: Vec<Id>,
     pub skips: Vec<Skip>,
     pub logs: Vec<LogChunk>,
+    pub alerts: Vec<Alert>,
     /// A worker must be told to stop a handler.
     pub stopping: bool,
 }
@@ -147,6 +152,7 @@ impl Job {
     /// Ends a step: moves the line on, brings the counts up to date, and lets a spent job go.
     pub fn settle(&mut self, cx: &Context) {
         self.admit(cx.now);
+        self.raise_alerts();
         let tally = self.tally();
         if tally != self.progress.tally {
             self.progress.tally = tally;
@@ -154,6 +160,9 @@ impl Job {
         let spent = self.progress.spent && self.progress.triggers == 0 && tally.started + tally.in_line == 0;
         if spent && self.spec().delete_when_finished && self.definition.exists() {
             self.definition.deleted_at = Some(cx.now);
+        }
+        if self.progress.failing && !self.definition.exists() {
+            self.progress.failing = false;
         }
     }
 

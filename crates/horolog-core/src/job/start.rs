@@ -128,6 +128,7 @@ impl Job {
             idempotency_key: record.idempotency_key(execution.id),
             timeout: spec.timeout,
             needs_lease: spec.is_stateful() && !spec.keep_running,
+            trace: record.trace.clone(),
         })
     }
 }

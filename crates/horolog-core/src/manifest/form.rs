@@ -71,6 +71,7 @@ forms! {
 
     Notify {
         email: Option<Vec<String>>,
+        webhooks: Option<Vec<String>>,
         events: Option<Vec<String>>,
     }
 

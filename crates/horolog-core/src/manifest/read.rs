@@ -82,6 +82,7 @@ fn job(job: form::Job, defaults: &form::Job) -> Result<JobInput, Violation> {
         labels: defaults.labels.clone().into_iter().chain(job.labels).flat_map(|labels| labels.0).collect(),
         notify: Notify {
             email: first(notifies, |notify| notify.email.clone()).unwrap_or_default(),
+            webhooks: first(notifies, |notify| notify.webhooks.clone()).unwrap_or_default(),
             events: first(notifies, |notify| notify.events.clone()).unwrap_or_default(),
         },
     };

@@ -56,7 +56,11 @@ fn job(job: &JobInput) -> Result<form::Job, Violation> {
         max_backoff: spec.retry.max_backoff,
     };
     let history = form::History { days: spec.history.days.map(Typed), count: spec.history.count.map(Typed) };
-    let notify = form::Notify { email: unless_default(spec.notify.email), events: unless_default(spec.notify.events) };
+    let notify = form::Notify {
+        email: unless_default(spec.notify.email),
+        webhooks: unless_default(spec.notify.webhooks),
+        events: unless_default(spec.notify.events),
+    };
     Ok(form::Job {
         group: unless(&job.key.group, DEFAULT_GROUP),
         name: Some(job.key.name.clone()),

@@ -8,6 +8,7 @@ mod waiting;
 
 use jiff::Timestamp;
 
+pub(crate) use self::skipped::explain as explain_skip;
 pub use self::{
     locate::{Evidence, Finding},
     uptime::{Uptime, Uptimes},

@@ -8,7 +8,7 @@ use crate::{
     skip::{Cause, Obstacles},
 };
 
-pub(super) fn explain(cause: &Cause, slot: Timestamp, uptimes: &Uptimes) -> String {
+pub(crate) fn explain(cause: &Cause, slot: Timestamp, uptimes: &Uptimes) -> String {
     let because = match cause {
         Cause::Paused(pause) if pause.covers(slot) => return format!("It did not run because {pause}."),
         Cause::Paused(pause) => return format!("It did not run because it had not yet started when {pause}."),

@@ -44,7 +44,11 @@ fn read_job(job: &Element, reading: &mut Reading<'_>) -> Result<(), Refusal> {
             ("FileName", dll.text_of("FileName")),
             ("Id", job.attribute("Id").unwrap_or_default()),
         ]),
-        notify: Notify { events: if email.is_empty() { Vec::new() } else { vec!["failed".to_owned()] }, email },
+        notify: Notify {
+            events: if email.is_empty() { Vec::new() } else { vec!["failed".to_owned()] },
+            email,
+            webhooks: Vec::new(),
+        },
         ..JobSpec::default()
     };
 

@@ -39,7 +39,7 @@ pub fn job_from_proto(job: v1::Job) -> Result<JobInput, Violation> {
         history: Retention { days: if_set(history.days), count: if_set(history.count) },
         delete_when_finished: job.delete_when_finished,
         labels: job.labels,
-        notify: Notify { email: notify.email, events: notify.events },
+        notify: Notify { email: notify.email, webhooks: notify.webhooks, events: notify.events },
     };
     let triggers = job.triggers.into_iter().enumerate().map(|(index, trigger)| {
         trigger_from_proto(trigger, Some(&key)).map_err(|fault| fault.within(format_args!("triggers[{index}]")))
@@ -80,7 +80,11 @@ pub fn job_to_proto(key: &Key, spec: &JobSpec) -> v1::Job {
         }),
         delete_when_finished: spec.delete_when_finished,
         labels: spec.labels.clone(),
-        notify: if_set(v1::Notify { email: spec.notify.email.clone(), events: spec.notify.events.clone() }),
+        notify: if_set(v1::Notify {
+            email: spec.notify.email.clone(),
+            webhooks: spec.notify.webhooks.clone(),
+            events: spec.notify.events.clone(),
+        }),
         ..v1::Job::default()
     }
 }

@@ -10,18 +10,19 @@ use axum::{
     response::Response,
 };
 use horolog_core::{access::Permission, refusal::Refusal};
-use http::header::AUTHORIZATION;
+use http::{header::AUTHORIZATION, request::Parts};
 
 pub use self::tokens::{Pass, Tokens, hash, new_secret};
 use crate::{listen::Peer, node::Node, status::Result};
 
 /// A call that is not named here is an admin's, so a new one cannot be left open.
 pub fn permission(path: &str) -> Permission {
-    let (service, method) = path.trim_start_matches('/').split_once('/').unwrap_or_default();
+    let path = path.trim_start_matches('/');
+    let (service, method) = path.split_once('/').unwrap_or((path, ""));
     match (service, method) {
         ("grpc.reflection.v1.ServerReflection" | "grpc.reflection.v1alpha.ServerReflection", _) => Permission::Describe,
         ("horolog.v1.WorkerService", "Work") => Permission::Work,
-        ("horolog.v1.AdminService", "GetClusterStatus") => Permission::ReadCluster,
+        ("horolog.v1.AdminService", "GetClusterStatus") | ("metrics", "") => Permission::ReadCluster,
         ("horolog.v1.AdminService", "ListAuditEntries") => Permission::Read,
         ("horolog.v1.SchedulerService", method) => match method {
             "GetJob" | "ListJobs" | "GetTrigger" | "ListTriggers" | "PreviewTrigger" | "GetGroup" | "ListGroups"
@@ -41,7 +42,7 @@ pub fn permission(path: &str) -> Permission {
 /// Runs before any of the body is read.
 pub async fn guard(State(node): State<Arc<Node>>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
-    match admit(&node, &head).await {
+    match async { admit(&node, &head, bearer(&head)?, head.uri.path()).await }.await {
         Ok(pass) => {
             head.extensions.insert(pass);
             next.run(Request::from_parts(head, body)).await
@@ -50,14 +51,18 @@ pub async fn guard(State(node): State<Arc<Node>>, request: Request, next: Next) 
     }
 }
 
-async fn admit(node: &Node, head: &http::request::Parts) -> Result<Pass> {
+pub fn bearer(head: &Parts) -> Result<&str, Refusal> {
     let header = head.headers.get(AUTHORIZATION).and_then(|header| header.to_str().ok());
     let bearer =
         header.and_then(|header| header.split_once(' ')).filter(|(kind, _)| kind.eq_ignore_ascii_case("bearer"));
     let missing = "the call has no token; set HOROLOG_TOKEN, or send the metadata `authorization: Bearer TOKEN`";
-    let (_, secret) = bearer.ok_or_else(|| Refusal::Unauthenticated(missing.to_owned()))?;
-    let pass = node.tokens.admit(secret.trim(), head.extensions.get().and_then(|peer: &Peer| peer.0)).await?;
-    pass.caller.permit(permission(head.uri.path()))?;
+    bearer.map(|(_, secret)| secret.trim()).ok_or_else(|| Refusal::Unauthenticated(missing.to_owned()))
+}
+
+/// Judges a secret as that of a call to `path`.
+pub async fn admit(node: &Node, head: &Parts, secret: &str, path: &str) -> Result<Pass> {
+    let pass = node.tokens.admit(secret, head.extensions.get().and_then(|peer: &Peer| peer.0)).await?;
+    pass.caller.permit(permission(path))?;
     Ok(pass)
 }
 

@@ -117,6 +117,7 @@ pub fn execution(account: Account) -> v1::Execution {
         summary: account.summary,
         idempotency_key: record.idempotency_key(id).to_string(),
         overrides: convert::overrides_to_proto(&record.overrides),
+        trace_id: record.trace.as_deref().and_then(|parent| parent.split('-').nth(1)).unwrap_or_default().to_owned(),
         trigger: record.trigger,
         attempts: record.attempts.into_iter().zip(1..).map(attempt).collect(),
     }

@@ -1,5 +1,7 @@
 //! Registering definitions: in a batch, one at a time, and some fields of one.
 
+use std::collections::BTreeSet;
+
 use horolog_core::{
     definition::Owner,
     limits,
@@ -88,6 +90,9 @@ impl Call {
         });
         let definitions = admitted.await.map_err(|cause| Error::Unexpected(cause.to_string()))??;
         let mut registered = self.node.store.define(&definitions, &writing).await?;
+        let targets = definitions.jobs.iter().flat_map(|job| job.spec.notify.targets());
+        let unreachable: BTreeSet<_> = targets.filter_map(|target| self.node.alerts.lack(&target)).collect();
+        registered.warnings.extend(unreachable);
         registered.warnings.truncate(WARNINGS);
         let changes = registered.changes.iter().map(convert::change_to_proto).collect();
         Ok(v1::BatchUpsertResponse { changes, warnings: registered.warnings })

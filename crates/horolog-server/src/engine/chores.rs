@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use horolog_core::instant::plus;
 use horolog_store::{Pulse, Result, Signal};
 use tokio::sync::watch;
 
@@ -12,9 +13,9 @@ use crate::node::Node;
 
 const BETWEEN_TIDYINGS: Duration = Duration::from_secs(3_600);
 
-type Pulses = watch::Receiver<Option<Pulse>>;
+pub type Pulses = watch::Receiver<Option<Pulse>>;
 
-async fn next_where(pulses: &mut Pulses, wanted: impl Fn(&Pulse) -> bool) -> Pulse {
+pub async fn next_where(pulses: &mut Pulses, wanted: impl Fn(&Pulse) -> bool) -> Pulse {
     while pulses.changed().await.is_ok() {
         if let Some(pulse) = pulses.borrow_and_update().filter(&wanted) {
             return pulse;
@@ -60,6 +61,20 @@ pub async fn prune(node: Arc<Node>, mut pulses: Pulses) {
         if tidied.is_none_or(|tidied| tidied.elapsed() > BETWEEN_TIDYINGS) {
             exhaust(&node, "pruning the audit trail", || node.store.tidy()).await;
             tidied = Some(Instant::now());
+        }
+    }
+}
+
+pub async fn gather_alerts(node: Arc<Node>, mut pulses: Pulses) {
+    let after = node.alerts.overdue_after;
+    loop {
+        let pulse = next_where(&mut pulses, |_| true).await;
+        let has_overdue = pulse.first_watched.is_some_and(|slot| plus(slot, after) <= pulse.now);
+        if has_overdue {
+            exhaust(&node, "reporting overdue slots", || node.store.report_overdue(after)).await;
+        }
+        if has_overdue || pulse.has_alerts {
+            exhaust(&node, "sorting alerts", || node.store.sort_alerts()).await;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod chores;
 mod completer;
+mod courier;
 mod crew;
 mod lookout;
 mod renewer;
@@ -56,6 +57,8 @@ impl Engine {
         if !node.info.standby {
             finishing.spawn(starter::run(node.clone()));
             endless.spawn(chores::prune(node.clone(), pulses.clone()));
+            endless.spawn(chores::gather_alerts(node.clone(), pulses.clone()));
+            endless.spawn(courier::run(node.clone(), pulses.clone()));
         }
         endless.spawn(renewer::run(node.clone(), self.heartbeats));
         endless.spawn(stopper::run(node.clone()));

@@ -8,6 +8,7 @@ use std::{
 };
 
 use horolog_store::{Claim, Outlook, Queue, QueueId, Result, Signal};
+use jiff::Timestamp;
 
 use super::{AFTER_FAILURE, crew::Crew, time_until};
 use crate::node::Node;
@@ -48,6 +49,8 @@ impl Backoff {
 struct Rest {
     length: Duration,
     wants_room: bool,
+    /// The slot that is due when it ends.
+    ends_at_slot: Option<Timestamp>,
 }
 
 impl Rest {
@@ -66,6 +69,8 @@ struct Starter {
     full_batch_at: Option<Instant>,
     /// The latest batch had executions that no worker here could take.
     left_waiting: bool,
+    /// The next due time, if nothing else was in sight.
+    awaited: Option<Timestamp>,
 }
 
 pub async fn run(node: Arc<Node>) {
@@ -77,6 +82,7 @@ pub async fn run(node: Arc<Node>) {
         fire_backoff: Backoff::default(),
         full_batch_at: None,
         left_waiting: false,
+        awaited: None,
     };
     while !node.stopping.is_cancelled() {
         let rest = match starter.round().await {
@@ -89,7 +95,7 @@ pub async fn run(node: Arc<Node>) {
             }
         };
         tokio::select! {
-            () = tokio::time::sleep(rest.length) => {}
+            () = tokio::time::sleep(rest.length) => starter.awaited = rest.ends_at_slot,
             () = node.store.signalled(Signal::Work) => {}
             () = node.roster.offered.notified() => starter.queue_backoffs.clear(),
             () = node.roster.freed.notified(), if rest.wants_room => {}
@@ -100,8 +106,13 @@ pub async fn run(node: Arc<Node>) {
 
 impl Starter {
     async fn round(&mut self) -> Result<Rest> {
+        let mut rest = Rest { length: LONGEST_REST, wants_room: false, ends_at_slot: None };
+        // Looking first would only make it later. The transaction goes by the database's clock in any case.
+        if let Some(due_at) = self.awaited.take() {
+            self.fire(&Outlook { now: due_at, next_due: Some(due_at), queues: Vec::new() }, &mut rest).await?;
+        }
         let outlook = self.node.store.outlook().await?;
-        let mut rest = Rest { length: LONGEST_REST, wants_room: false };
+        rest.length = LONGEST_REST;
         // What already waits goes before what is fired now.
         self.dispatch(&outlook, &mut rest).await?;
         self.fire(&outlook, &mut rest).await?;
@@ -162,7 +173,10 @@ impl Starter {
     async fn fire(&mut self, outlook: &Outlook, rest: &mut Rest) -> Result<()> {
         let Some(due_at) = outlook.next_due.filter(|&due_at| due_at <= outlook.now) else {
             (self.fire_backoff, self.full_batch_at) = (Backoff::default(), None);
-            rest.at_most(outlook.next_due.map_or(LONGEST_REST, |due_at| time_until(due_at, outlook.now)));
+            if let Some(due_at) = outlook.next_due.filter(|&due_at| time_until(due_at, outlook.now) < rest.length) {
+                (rest.length, rest.ends_at_slot) =
+                    (time_until(due_at, outlook.now), (!rest.wants_room).then_some(due_at));
+            }
             return Ok(());
         };
         let mut crew = self.muster();

@@ -122,5 +122,6 @@ pub fn assignment_to_proto(assignment: Assignment) -> v1::Assignment {
         fence: assignment.attempt.fence,
         timeout: assignment.timeout.map(convert::length_to_proto),
         needs_lease: assignment.needs_lease,
+        traceparent: assignment.trace.unwrap_or_default(),
     }
 }

@@ -58,12 +58,12 @@ pub fn definition<S: Default + DeserializeOwned>(row: &mut Row) -> Result<Define
     Ok(read.unwrap_or_else(|cause| Defined { deleted_at, unreadable: Some(cause.to_string()), ..Defined::default() }))
 }
 
-pub const SELECT_JOB: &str = "SELECT CLOCK(), j.id, j.started, j.orphaned, j.in_line, j.queued, j.triggers, j.spent, \
+pub const SELECT_JOB: &str = "SELECT CLOCK(), j.id, j.started, j.orphaned, j.in_line, j.queued, j.triggers, j.spent, j.failing, \
     j.fence, j.hold_due_at, j.hold_id, j.hold_since, j.hold_until, j.kept, j.prune_at, j.pruned_through, j.state";
 
 pub const JOBS: Table = Table {
     name: "jobs",
-    columns: "id, started, orphaned, in_line, queued, triggers, spent, fence, hold_due_at, hold_id, hold_since, \
+    columns: "id, started, orphaned, in_line, queued, triggers, spent, failing, fence, hold_due_at, hold_id, hold_since, \
               hold_until, kept, prune_at, pruned_through, state",
     key: 1,
 };
@@ -77,6 +77,7 @@ pub fn job_progress(row: &mut Row) -> Result<JobProgress> {
         tally: Tally { started: row.take()?, orphaned: row.take()?, in_line: row.take()?, queued: row.take()? },
         triggers: row.take()?,
         spent: row.take()?,
+        failing: row.take()?,
         fence: row.take()?,
         hold: match (row.take()?, row.take()?, row.take()?, row.take()?) {
             (Some(due_at), Some(number), Some(since), until) => {
@@ -91,7 +92,7 @@ pub fn job_progress(row: &mut Row) -> Result<JobProgress> {
 }
 
 pub fn job_cells(job: &Job, with_state: bool) -> Vec<Param> {
-    let JobProgress { tally, triggers, spent, fence, hold, kept, prune_at, pruned_through } = *job.progress;
+    let JobProgress { tally, triggers, spent, failing, fence, hold, kept, prune_at, pruned_through } = *job.progress;
     let mut cells = cells![
         job.id,
         tally.started,
@@ -100,6 +101,7 @@ pub fn job_cells(job: &Job, with_state: bool) -> Vec<Param> {
         tally.queued,
         triggers,
         spent,
+        failing,
         fence,
         hold.map(|hold| hold.execution.due_at),
         hold.map(|hold| hold.execution.number),
@@ -184,7 +186,7 @@ pub const SELECT_EXECUTION: &str =
 
 pub const EXECUTIONS: Table = Table {
     name: "executions",
-    columns: "id, due_at, job_id, trigger_id, grp, queue, rank, ready_at, worker_id, suspended, seat, record, start",
+    columns: "id, due_at, job_id, trigger_id, grp, queue, rank, ready_at, worker_id, suspended, watched, seat, record, start",
     key: 1,
 };
 
@@ -219,6 +221,7 @@ pub fn execution_cells(job: &Job, execution: &Execution) -> Vec<Param> {
         if let Phase::Ready(from) = execution.phase { Some(from) } else { None },
         if let Phase::Running(worker) = execution.phase { Some(worker) } else { None },
         execution.phase == Phase::Suspended,
+        job.watches(execution),
         execution.start.as_ref().map(|start| if start.spec.is_stateful() { 0 } else { id.number }),
         json(&execution.record),
         execution.start.as_ref().map(json),

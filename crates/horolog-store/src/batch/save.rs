@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     Result, Signal,
-    db::{Param, Table, Tx},
+    alerts::{ALERTS, alert_cells},
+    db::{Param, Sql, Table, Tx},
 };
 
 #[derive(Default)]
@@ -69,34 +70,47 @@ impl Writes {
 
 impl Tx {
     pub async fn save(&mut self, mut batch: Batch) -> Result<()> {
+        batch.jobs.iter_mut().for_each(|job| self.facts.note_fired(job));
+        self.save_traced(batch).await
+    }
+
+    /// For a batch whose new executions have their traces.
+    pub async fn save_traced(&mut self, mut batch: Batch) -> Result<()> {
         if !self.writes() {
             return Ok(());
         }
-        let mut writes = Writes::default();
+        let (mut writes, mut alerts) = (Writes::default(), Vec::new());
         for job in &mut batch.jobs {
             job.settle(&self.cx);
             writes.add(job);
+            alerts.extend(job.news.alerts.iter().map(|alert| alert_cells(self.cx.ids.take(), job, alert)));
+            self.facts.note_news(job);
             self.stir_for(job);
         }
         // The definitions go first, since a race for a key is lost there.
-        self.write(rows::JOB_DEFINITIONS, writes.job_definitions).await?;
-        self.write(rows::TRIGGER_DEFINITIONS, writes.trigger_definitions).await?;
-        self.write(rows::JOBS, writes.jobs).await?;
-        self.put(rows::JOBS_BUT_STATE, writes.jobs_but_state).await?;
-        self.write(rows::TRIGGERS, writes.triggers).await?;
-        // An execution gives up its seat before another takes it.
+        self.together(self.statements(rows::JOB_DEFINITIONS, writes.job_definitions)).await?;
+        let mut all = self.statements(rows::TRIGGER_DEFINITIONS, writes.trigger_definitions);
+        all.extend(self.statements(rows::JOBS, writes.jobs));
+        all.extend(self.upsert(rows::JOBS_BUT_STATE, writes.jobs_but_state));
+        all.extend(self.statements(rows::TRIGGERS, writes.triggers));
+        all.extend(self.insertion(rows::HISTORY, writes.history));
+        all.extend(self.upsert(rows::SKIPS, writes.skips));
+        all.extend(self.insertion(rows::LOGS, writes.logs));
+        all.extend(self.insertion(ALERTS, alerts));
+        let executions = self.statements(rows::EXECUTIONS, writes.executions);
         if !writes.removed.is_empty() {
-            self.run(sql!("DELETE FROM executions WHERE id = ANY(?)", writes.removed)).await?;
+            all.push(sql!("DELETE FROM executions WHERE id = ANY(?)", writes.removed));
+            // An execution gives up its seat before another takes it.
+            if !executions.is_empty() {
+                self.together(std::mem::take(&mut all)).await?;
+            }
         }
-        self.write(rows::EXECUTIONS, writes.executions).await?;
-        self.insert(rows::HISTORY, writes.history).await?;
-        self.put(rows::SKIPS, writes.skips).await?;
-        self.insert(rows::LOGS, writes.logs).await
+        all.extend(executions);
+        self.together(all).await
     }
 
-    async fn write(&mut self, table: Table, changes: Changes) -> Result<()> {
-        self.put(table, changes.changed).await?;
-        self.insert(table, changes.new).await
+    fn statements(&self, table: Table, changes: Changes) -> Vec<Sql> {
+        self.upsert(table, changes.changed).into_iter().chain(self.insertion(table, changes.new)).collect()
     }
 
     fn stir_for(&mut self, job: &Job) {

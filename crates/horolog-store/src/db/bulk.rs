@@ -13,36 +13,47 @@ pub(crate) struct Table {
 }
 
 impl Tx {
-    pub async fn insert<R: Into<Vec<Param>>>(&mut self, table: Table, rows: Vec<R>) -> Result<()> {
-        if rows.is_empty() {
-            return Ok(());
-        }
-        let insertion = self.insertion(table, rows);
-        self.run(insertion).await
+    pub async fn insert(&mut self, table: Table, rows: Vec<Vec<Param>>) -> Result<()> {
+        self.together(Vec::from_iter(self.insertion(table, rows))).await
     }
 
-    /// Inserts or overwrites. An upsert goes straight to the primary key, so no plan can go wrong.
-    pub async fn put<R: Into<Vec<Param>>>(&mut self, table: Table, rows: Vec<R>) -> Result<()> {
-        if rows.is_empty() {
-            return Ok(());
+    /// Inserts or overwrites.
+    pub async fn put(&mut self, table: Table, rows: Vec<Vec<Param>>) -> Result<()> {
+        self.together(Vec::from_iter(self.upsert(table, rows))).await
+    }
+
+    /// Runs writes in one round trip, and in no certain order.
+    pub async fn together(&mut self, mut writes: Vec<Sql>) -> Result<()> {
+        if let Some(last) = writes.pop_if(|_| self.store.is_clustered()) {
+            let step = |(number, write): (usize, Sql)| {
+                sql!(format!("{} w{number} AS (", if number == 0 { "WITH" } else { "," })).then(write).then(sql!(")"))
+            };
+            writes = Vec::from_iter(writes.into_iter().enumerate().map(step).chain([last]).reduce(Sql::then));
         }
+        for write in writes {
+            self.run(write).await?;
+        }
+        Ok(())
+    }
+
+    /// An upsert goes straight to the primary key, so no plan can go wrong.
+    pub fn upsert(&self, table: Table, rows: Vec<Vec<Param>>) -> Option<Sql> {
+        let insertion = self.insertion(table, rows)?;
         let columns: Vec<_> = table.columns.split(", ").collect();
         let (key, rest) = columns.split_at(table.key);
         let updates: Vec<_> = rest.iter().map(|column| format!("{column} = excluded.{column}")).collect();
-        let on_conflict = format!("ON CONFLICT ({}) DO UPDATE SET {}", key.join(", "), updates.join(", "));
-        let upsert = self.insertion(table, rows).then(sql!(on_conflict));
-        self.run(upsert).await
+        Some(insertion.then(sql!(format!("ON CONFLICT ({}) DO UPDATE SET {}", key.join(", "), updates.join(", ")))))
     }
 
-    fn insertion<R: Into<Vec<Param>>>(&self, table: Table, rows: Vec<R>) -> Sql {
-        let rows: Vec<Vec<Param>> = rows.into_iter().map(Into::into).collect();
+    pub fn insertion(&self, table: Table, rows: Vec<Vec<Param>>) -> Option<Sql> {
+        let width = rows.first()?.len();
         let head = format!("INSERT INTO {} ({}) SELECT", table.name, table.columns);
-        let list = |item: fn(usize) -> String| (0..rows[0].len()).map(item).collect::<Vec<_>>().join(", ");
-        if self.store.is_clustered() {
+        let list = |item: fn(usize) -> String| (0..width).map(item).collect::<Vec<_>>().join(", ");
+        Some(if self.store.is_clustered() {
             Sql { text: format!("{head} {}", list(|_| "unnest(?)".to_owned())), params: by_column(rows) }
         } else {
             sql!(format!("{head} {} FROM json_each(?) WHERE true", list(|at| format!("value ->> {at}"))), json(&rows))
-        }
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use horolog_core::{job::Context, stored::Ids};
 
 use super::{Row, Sql, Store, link::Link, signal::Stir};
-use crate::{Error, Result};
+use crate::{Error, Result, telemetry::Facts};
 
 /// Runs a future on a transaction and commits, starting over if it loses a race.
 macro_rules! transact {
@@ -35,6 +35,14 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Engine | Self::Look => "engine",
+            Self::Change => "change",
+            Self::Read => "read",
+        }
+    }
+
     /// For each statement. It outlasts the locks of a frozen node.
     pub(super) fn deadline(self) -> Duration {
         Duration::from_secs(if matches!(self, Self::Engine | Self::Look) { 5 } else { 30 })
@@ -57,15 +65,17 @@ pub(crate) struct Tx {
     /// `cx.calendars` has been read or set, and holds for the rest of the transaction.
     pub has_calendars: bool,
     pub stir: Stir,
+    pub facts: Facts,
 }
 
 impl Store {
     pub(crate) async fn begin(&self, mode: Mode) -> Result<Tx> {
+        let facts = Facts::new();
         let (link, mut rows) = self.open_with(mode, || self.opening(mode)).await?;
         let mut row = rows.pop().ok_or_else(|| Error::Unexpected("a transaction began without a clock".to_owned()))?;
         let (now, ids) = (row.take()?, Ids::block(row.take()?));
         let cx = Context { now, ids, calendars: Default::default(), groups: Default::default() };
-        Ok(Tx { store: self.clone(), link, mode, cx, has_calendars: false, stir: Stir::default() })
+        Ok(Tx { store: self.clone(), link, mode, cx, has_calendars: false, stir: Stir::default(), facts })
     }
 
     /// Begins, and gives the time and a block of ids. Block 0 is for trial runs, and is never stored.
@@ -132,7 +142,11 @@ impl Tx {
         match &result {
             Ok(_) => match self.run(sql!("COMMIT")).await {
                 Err(Error::Unavailable(cause)) if self.writes() => return Err(Error::InDoubt(cause)),
-                committed => committed.map(|()| self.store.stirred(self.stir))?,
+                committed => {
+                    committed?;
+                    self.store.stirred(self.stir);
+                    self.facts.committed(self.mode);
+                }
             },
             Err(Error::Unavailable(_)) => return result,
             Err(_) => self.run(sql!("ROLLBACK")).await?,

@@ -135,7 +135,7 @@ impl Tx {
         Ok(found.into_iter().filter_map(account).collect())
     }
 
-    pub(super) async fn surroundings(&mut self, present: bool, past: Option<Timestamp>) -> Result<Surroundings> {
+    pub(crate) async fn surroundings(&mut self, present: bool, past: Option<Timestamp>) -> Result<Surroundings> {
         let mut around = Surroundings::default();
         if present {
             (around.offers, around.standby) = (self.offers().await?, self.all_on_standby().await?);

@@ -3,6 +3,7 @@
 mod cluster;
 mod definitions;
 mod executions;
+mod gauges;
 mod logs;
 mod why;
 
@@ -10,5 +11,6 @@ pub use self::{
     cluster::{Backlog, ClusterStatus, NodeStatus, WorkerStatus},
     definitions::{JobsView, TriggerFilter},
     executions::ExecutionFilter,
+    gauges::Gauges,
     logs::{LogPage, LogPlace},
 };

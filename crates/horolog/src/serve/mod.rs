@@ -7,12 +7,12 @@ use std::{env, net::SocketAddr, path::PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use horolog_client::{Client, Connection};
 use horolog_core::violation::check_name;
-use horolog_server::{Config, Server, TlsFiles};
+use horolog_server::{Alerts, Config, Server, TlsFiles};
 use tokio_util::sync::CancellationToken;
 
 use crate::{apply, token_file, watch::Watch, worker};
 
-const SHORTEST_ADMIN_TOKEN: usize = 16;
+const SHORTEST_TOKEN: usize = 16;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -38,6 +38,9 @@ pub struct Args {
     /// Run this worker file in the same process
     #[arg(long, value_name = "WORKER_FILE")]
     worker: Option<PathBuf>,
+    /// Send alerts through the mail server and to the webhooks in this file
+    #[arg(long, env = "HOROLOG_ALERTS", hide_env_values = true, value_name = "FILE")]
+    alerts: Option<PathBuf>,
     /// Answer calls, but fire and start nothing
     #[arg(long)]
     standby: bool,
@@ -63,15 +66,13 @@ fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
     found.next().ok_or("write a host and a port, such as 127.0.0.1:7460 or 0.0.0.0:7460")
 }
 
-fn admin_token() -> Result<String> {
-    let Some(given) = env::var_os("HOROLOG_ADMIN_TOKEN").filter(|token| !token.is_empty()) else {
-        return token_file::load_or_create();
-    };
+fn given_token(variable: &str) -> Result<Option<String>> {
+    let Some(given) = env::var_os(variable).filter(|token| !token.is_empty()) else { return Ok(None) };
     let token = given.to_string_lossy().trim().to_owned();
-    ensure!(token.len() >= SHORTEST_ADMIN_TOKEN, "HOROLOG_ADMIN_TOKEN is too short; use 16 characters or more");
+    ensure!(token.len() >= SHORTEST_TOKEN, "{variable} is too short; use {SHORTEST_TOKEN} characters or more");
     let sendable = token.chars().all(|character| character.is_ascii_graphic());
-    ensure!(sendable, "HOROLOG_ADMIN_TOKEN cannot be sent in a header; use only ASCII letters, digits and punctuation");
-    Ok(token)
+    ensure!(sendable, "{variable} cannot be sent in a header; use only ASCII letters, digits and punctuation");
+    Ok(Some(token))
 }
 
 pub async fn run(args: Args, shutdown: CancellationToken) -> Result<()> {
@@ -83,7 +84,8 @@ pub async fn run(args: Args, shutdown: CancellationToken) -> Result<()> {
     }
     args.worker.as_deref().map(worker::check).transpose()?;
     args.name.iter().try_for_each(|name| check_name("--name", name))?;
-    let token = admin_token()?;
+    let alerts = args.alerts.as_deref().map(Alerts::read).transpose()?.unwrap_or_default();
+    let token = given_token("HOROLOG_ADMIN_TOKEN")?.map_or_else(token_file::load_or_create, Ok)?;
     let tls = args.tls_cert.zip(args.tls_key).map(|(cert, key)| TlsFiles { cert, key, client_ca: args.tls_client_ca });
     let scheme = if tls.is_some() { "https" } else { "http" };
     let host = gethostname::gethostname().to_string_lossy().into_owned();
@@ -93,6 +95,8 @@ pub async fn run(args: Args, shutdown: CancellationToken) -> Result<()> {
         host,
         name: args.name,
         admin_token: token.clone(),
+        metrics_token: given_token("HOROLOG_METRICS_TOKEN")?,
+        alerts,
         standby: args.standby,
         tls,
     };

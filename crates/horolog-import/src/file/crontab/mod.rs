@@ -116,7 +116,11 @@ impl Crontab {
     fn notify(&self) -> Notify {
         let addresses = self.variables.get("MAILTO").into_iter().flat_map(|list| list.split(','));
         let email: Vec<_> = addresses.filter(|address| address.contains('@')).map(|text| text.trim().into()).collect();
-        Notify { events: if email.is_empty() { Vec::new() } else { vec!["failed".to_owned()] }, email }
+        Notify {
+            events: if email.is_empty() { Vec::new() } else { vec!["failed".to_owned()] },
+            email,
+            webhooks: Vec::new(),
+        }
     }
 }
 

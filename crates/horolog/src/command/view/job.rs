@@ -120,7 +120,7 @@ pub fn print(job: &Job, format: Format) -> Result<()> {
         ("Lost worker", if spec.recovers() { "runs again" } else { "does not run again" }.to_owned()),
         ("Lost lease", words::maybe(spec.keep_running.then_some("keeps running"))),
         ("Labels", words::labels(&job.labels)),
-        ("Notifies", words::joined(&spec.notify.email)),
+        ("Notifies", words::joined(spec.notify.targets())),
         (
             "History",
             format!(

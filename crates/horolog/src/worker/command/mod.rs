@@ -83,6 +83,8 @@ impl Command {
                 command.env_remove(name);
             }
         }
+        // The worker's own would tie every run to one trace.
+        command.env_remove("TRACEPARENT").envs(context.traceparent().map(|parent| ("TRACEPARENT", parent)));
         command.envs(&self.env).envs(facts::variables(context)).env("HOROLOG_RESULT", result_file);
         command
     }

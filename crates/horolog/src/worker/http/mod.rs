@@ -1,16 +1,14 @@
 //! A handler that is a web application.
 
-mod signature;
-
 use std::error::Error;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use horolog_client::{Context, Failure, Outcome};
+pub use horolog_server::Secret;
 use jiff::Timestamp;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Client, RequestBuilder, StatusCode, Url, redirect};
-pub use signature::Secret;
 
 use super::facts;
 use super::reply::{self, Reply};
@@ -50,6 +48,8 @@ impl Endpoint {
     pub async fn run(&self, context: &Context) -> Result<Outcome, Failure> {
         let body = facts::json(context)?;
         let request = self.sign(client()?.post(self.url.clone()), context.execution_id(), now(), &body);
+        let request =
+            context.traceparent().into_iter().fold(request, |request, parent| request.header("traceparent", parent));
         let request = request.header(CONTENT_TYPE, "application/json").body(body);
         let timeout = self.timeout.or(context.timeout().is_none().then_some(DEFAULT_TIMEOUT));
         let answer = tokio::select! {

@@ -1,0 +1,201 @@
+//! Telling people what became of a job, without flooding them.
+
+use std::{collections::BTreeMap, fmt};
+
+use horolog_schedule::Length;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    execution::ExecutionId,
+    instant::{plus, show},
+    stored::Id,
+};
+
+const QUOTED_ALERTS: usize = 5;
+/// Longer than any delivery may take. After it, another node tries again.
+const DELIVERY_LEASE: Length = Length::from_secs(60);
+const LONGEST_RETRY_SECONDS: u32 = 600;
+const GIVE_UP_AFTER: Length = Length::from_secs(86_400);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Failed,
+    Recovered,
+    Missed,
+}
+
+impl Event {
+    pub const ALL: [Self; 3] = [Self::Failed, Self::Recovered, Self::Missed];
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Failed => "failed",
+            Self::Recovered => "recovered",
+            Self::Missed => "missed",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Alert {
+    pub event: Event,
+    pub slot: Timestamp,
+    pub execution: Option<ExecutionId>,
+    /// One sentence, as `why` gives it.
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    Email(String),
+    /// A name in the nodes' configuration.
+    Webhook(String),
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Email(address) => out.write_str(address),
+            Self::Webhook(name) => write!(out, "webhook {name}"),
+        }
+    }
+}
+
+/// One or more alerts on one job. It has a fixed size, however many there were.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest {
+    /// It stays the same when a delivery is repeated.
+    pub id: Id,
+    pub since: Timestamp,
+    pub counts: BTreeMap<Event, u64>,
+    pub latest: Alert,
+    /// A few of those before the latest, oldest first.
+    pub earlier: Vec<Alert>,
+}
+
+impl Digest {
+    pub fn count(&self) -> u64 {
+        self.counts.values().sum()
+    }
+
+    pub fn subject(&self, job: &str) -> String {
+        let what = match self.latest.event {
+            Event::Missed => "missed a slot",
+            event => event.word(),
+        };
+        let counts: Vec<_> = self.counts.iter().map(|(event, count)| format!("{count} {}", event.word())).collect();
+        match self.count() {
+            1 => format!("Job {job} {what}"),
+            _ => format!("Job {job} {what} ({} since {})", counts.join(", "), show(self.since)),
+        }
+    }
+
+    /// A line for each alert that it still has, newest first.
+    pub fn details(&self) -> String {
+        let line = |alert: &Alert| {
+            let execution = alert.execution.map(|id| format!(", execution {id}")).unwrap_or_default();
+            format!("Slot {}{execution}: {}", show(alert.slot), alert.reason)
+        };
+        let mut lines: Vec<_> = self.earlier.iter().chain([&self.latest]).rev().map(line).collect();
+        let rest = self.count() - lines.len() as u64;
+        lines.extend((rest > 0).then(|| format!("There were {rest} more before these.")));
+        lines.join("\n")
+    }
+}
+
+/// What one target is owed about one job. It exists from an alert until a quiet period has passed without another.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mailbox {
+    /// When it is next to be looked at.
+    pub due_at: Timestamp,
+    /// Each try at a delivery has a new one, so that a late outcome changes nothing.
+    pub claim: u64,
+    gathering: Option<Digest>,
+    sending: Option<Digest>,
+    failures: u32,
+}
+
+impl Mailbox {
+    pub fn add(&mut self, id: Id, alert: Alert, now: Timestamp) {
+        let event = alert.event;
+        let digest = match self.gathering.take() {
+            None => Digest { id, since: now, counts: BTreeMap::new(), latest: alert, earlier: Vec::new() },
+            Some(mut digest) => {
+                digest.earlier.push(std::mem::replace(&mut digest.latest, alert));
+                digest.earlier.drain(..digest.earlier.len().saturating_sub(QUOTED_ALERTS - 1));
+                digest
+            }
+        };
+        *self.gathering.insert(digest).counts.entry(event).or_default() += 1;
+    }
+
+    /// What to deliver now. With nothing, the mailbox is to be removed.
+    pub fn claim(&mut self, now: Timestamp) -> Option<&Digest> {
+        (self.claim, self.due_at) = (self.claim + 1, plus(now, DELIVERY_LEASE));
+        self.sending = self.sending.take().or_else(|| self.gathering.take());
+        self.sending.as_ref()
+    }
+
+    pub fn delivered(&mut self, quiet: Length, now: Timestamp) {
+        (self.sending, self.failures, self.due_at) = (None, 0, plus(now, quiet));
+    }
+
+    /// Returns whether it will be tried again.
+    pub fn failed(&mut self, now: Timestamp) -> bool {
+        self.due_at = plus(now, Length::from_secs(2_u32.saturating_pow(self.failures).min(LONGEST_RETRY_SECONDS)));
+        self.failures = self.failures.saturating_add(1);
+        self.sending.take_if(|digest| plus(digest.since, GIVE_UP_AFTER) < now).is_none()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn alert(event: Event, second: i64) -> Alert {
+        Alert { event, slot: at(second), execution: None, reason: format!("Number {second}.") }
+    }
+
+    #[test]
+    fn alerts_within_a_quiet_period_make_one_digest_of_bounded_size() {
+        let mut mailbox = Mailbox::default();
+        mailbox.add(1, alert(Event::Failed, 0), at(0));
+        assert_eq!(mailbox.claim(at(0)).unwrap().subject("g/a"), "Job g/a failed");
+        mailbox.delivered(Length::from_secs(300), at(0));
+        (1..100).for_each(|second| mailbox.add(second + 1, alert(Event::Failed, second), at(second)));
+        mailbox.add(101, alert(Event::Recovered, 100), at(100));
+        assert_eq!(mailbox.due_at, at(300));
+
+        let digest = mailbox.claim(at(300)).unwrap();
+        assert_eq!(digest.subject("g/a"), "Job g/a recovered (99 failed, 1 recovered since 1970-01-01T00:00:01Z)");
+        let details = digest.details();
+        assert!(
+            details.starts_with("Slot 1970-01-01T00:01:40Z: Number 100.") && details.ends_with("95 more before these.")
+        );
+        mailbox.delivered(Length::from_secs(300), at(300));
+        assert_eq!(mailbox.claim(at(600)), None);
+    }
+
+    #[test]
+    fn a_failed_delivery_is_repeated_unchanged_for_a_day() {
+        let mut mailbox = Mailbox::default();
+        mailbox.add(1, alert(Event::Failed, 0), at(0));
+        let first = mailbox.claim(at(0)).cloned();
+        mailbox.add(2, alert(Event::Missed, 1), at(1));
+        let mut now = at(1);
+        while mailbox.failed(now) {
+            now = mailbox.due_at;
+            assert_eq!(mailbox.claim(now).cloned(), first);
+        }
+        assert!((at(86_400)..at(87_001)).contains(&now));
+        assert_eq!(mailbox.claim(now).unwrap().id, 2);
+    }
+}

@@ -1,0 +1,118 @@
+//! Where alerts go: the file that `serve --alerts` names.
+
+mod mail;
+mod webhook;
+
+use std::{collections::BTreeMap, path::Path, time::Duration};
+
+use horolog_core::{
+    alert::Target,
+    manifest::yaml::{self, FileError},
+    violation::{Violation, check_name, require},
+};
+use horolog_schedule::Length;
+use horolog_store::Delivery;
+use serde::Deserialize;
+
+use self::{mail::Mailer, webhook::Webhook};
+
+const SEND_WITHIN: Duration = Duration::from_secs(20);
+const FIVE_MINUTES: Length = Length::from_secs(300);
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Form {
+    smtp: Option<mail::Form>,
+    webhooks: Option<BTreeMap<String, webhook::Form>>,
+    digest_every: Option<String>,
+    overdue_after: Option<String>,
+}
+
+pub struct Alerts {
+    mailer: Option<Mailer>,
+    webhooks: BTreeMap<String, Webhook>,
+    pub(crate) digest_every: Length,
+    pub(crate) overdue_after: Length,
+}
+
+impl Default for Alerts {
+    fn default() -> Self {
+        Self { mailer: None, webhooks: BTreeMap::new(), digest_every: FIVE_MINUTES, overdue_after: FIVE_MINUTES }
+    }
+}
+
+/// A command handler in the same process inherits every variable but those with this beginning.
+fn secret_variable(field: &str, name: &str) -> Result<String, Violation> {
+    let is_name =
+        name.starts_with("HOROLOG_") && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    require(is_name, field, "give the name of a variable that begins with HOROLOG_, and not its value")?;
+    let value = std::env::var(name).ok().filter(|value| !value.trim().is_empty());
+    Ok(value
+        .ok_or_else(|| Violation::new(field, format_args!("the variable {name} is not set")))?
+        .trim_end_matches(['\r', '\n'])
+        .to_owned())
+}
+
+impl Alerts {
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        let source = yaml::read_file(path)?;
+        let form: Option<Form> = yaml::parse(&source)?;
+        Self::new(form.unwrap_or_default(), path.parent().unwrap_or(Path::new("")))
+            .map_err(|fault| source.locate([fault]))
+    }
+
+    fn new(form: Form, folder: &Path) -> Result<Self, Violation> {
+        let length = |field, text: Option<String>| {
+            let length =
+                text.map_or(Ok(FIVE_MINUTES), |text| text.parse().map_err(|cause| Violation::new(field, cause)))?;
+            require(length >= Length::from_secs(1), field, "give a second or more").map(|()| length)
+        };
+        let webhook = |(name, form): (String, webhook::Form)| {
+            check_name("webhooks", &name)?;
+            Webhook::new(form)
+                .map_err(|fault| fault.within(format_args!("webhooks.{name}")))
+                .map(|webhook| (name, webhook))
+        };
+        Ok(Self {
+            mailer: form
+                .smtp
+                .map(|form| Mailer::new(form, folder))
+                .transpose()
+                .map_err(|fault| fault.within("smtp"))?,
+            webhooks: form.webhooks.unwrap_or_default().into_iter().map(webhook).collect::<Result<_, _>>()?,
+            digest_every: length("digest_every", form.digest_every)?,
+            overdue_after: length("overdue_after", form.overdue_after)?,
+        })
+    }
+
+    /// Why nothing can be sent to a target, if so.
+    pub(crate) fn lack(&self, target: &Target) -> Option<String> {
+        match target {
+            Target::Email(_) if self.mailer.is_none() => {
+                Some("no mail can be sent; give the nodes an --alerts file with `smtp`".to_owned())
+            }
+            Target::Email(address) => mail::recipient(address).err(),
+            Target::Webhook(name) if self.webhooks.contains_key(name) => None,
+            Target::Webhook(name) => Some(format!("there is no webhook {name}; add it to the nodes' --alerts file")),
+        }
+    }
+
+    pub(crate) async fn send(&self, delivery: &Delivery) -> Result<(), String> {
+        let lack = || self.lack(&delivery.target).unwrap_or_default();
+        let sending = async {
+            match &delivery.target {
+                Target::Email(address) => self.mailer.as_ref().ok_or_else(lack)?.send(address, delivery).await,
+                Target::Webhook(name) => self.webhooks.get(name).ok_or_else(lack)?.send(delivery).await,
+            }
+        };
+        tokio::time::timeout(SEND_WITHIN, sending)
+            .await
+            .map_err(|_| format!("no answer came within {SEND_WITHIN:?}"))?
+    }
+}
+
+/// The same for every try at one delivery, so that a receiver can drop a repeat.
+fn message_id(delivery: &Delivery) -> String {
+    let name = format!("{}\n{}\n{}\n{}", delivery.digest.id, delivery.digest.since, delivery.job, delivery.target);
+    uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_OID, name.as_bytes()).to_string()
+}

@@ -1,0 +1,52 @@
+//! The few numbers that say whether the cluster keeps up.
+
+use horolog_core::route::Offer;
+use jiff::Timestamp;
+
+use crate::{Result, Store, db::Mode};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Gauges {
+    /// Of the trigger that has been due longest with no node having fired it.
+    pub unfired_seconds: f64,
+    /// Of the oldest slot whose execution has not started, unless it is paused.
+    pub unstarted_seconds: f64,
+    pub waiting: u64,
+    pub running: u64,
+    pub workers: u64,
+    pub capacity: u64,
+    pub broken_triggers: u64,
+    pub failing_jobs: u64,
+}
+
+impl Store {
+    pub async fn gauges(&self) -> Result<Gauges> {
+        transact!(self, Mode::Read, |tx| async {
+            let now = tx.cx.now;
+            let numbers = "SELECT (SELECT min(due_at) FROM triggers WHERE due_at IS NOT NULL), \
+                min(CASE WHEN seat IS NULL AND suspended = 0 THEN due_at END), count(*) - count(worker_id), count(worker_id), \
+                (SELECT count(*) FROM triggers WHERE problem IS NOT NULL), \
+                (SELECT count(*) FROM jobs WHERE failing = 1) FROM executions";
+            let mut row = tx.only_row(sql!(numbers)).await?;
+            let age =
+                |since: Option<Timestamp>| since.map_or(0.0, |since| now.duration_since(since).as_secs_f64().max(0.0));
+            let mut gauges = Gauges {
+                unfired_seconds: age(row.take()?),
+                unstarted_seconds: age(row.take()?),
+                waiting: row.take()?,
+                running: row.take()?,
+                broken_triggers: row.take()?,
+                failing_jobs: row.take()?,
+                ..Gauges::default()
+            };
+            for mut row in
+                tx.rows(sql!("SELECT count(*), offer FROM workers WHERE expires_at > ? GROUP BY offer", now)).await?
+            {
+                let (count, offer): (u64, Offer) = (row.take()?, row.json()?);
+                (gauges.workers, gauges.capacity) =
+                    (gauges.workers + count, gauges.capacity + count * u64::from(offer.capacity));
+            }
+            Ok(gauges)
+        })
+    }
+}
