@@ -74,6 +74,9 @@ pub struct Caller {
 impl Caller {
     /// The name of the token that a server starts with.
     pub const FIRST_ADMIN: &str = "admin";
+    /// The name of the token for workers that a server may be given.
+    pub const FIRST_WORKER: &str = "first-worker";
+    pub const GIVEN: [&str; 2] = [Self::FIRST_ADMIN, Self::FIRST_WORKER];
 
     pub fn admin(name: &str) -> Self {
         Self { name: name.to_owned(), role: Role::Admin, scope: Scope::default() }
@@ -124,7 +127,11 @@ impl Token {
     pub fn check(&self) -> Result<(), Violation> {
         let Caller { name, role, scope } = &self.caller;
         check_name("name", name)?;
-        require(name != Caller::FIRST_ADMIN, "name", "the server's own token has that name; choose another")?;
+        require(
+            !Caller::GIVEN.contains(&name.as_str()),
+            "name",
+            "the server's own token has that name; choose another",
+        )?;
         check_limit("groups", scope.0.len(), limits::TOKEN_GROUPS, "groups")?;
         scope.0.iter().try_for_each(|group| check_group("groups", group))?;
         let unlimited = *role != Role::Admin || scope.is_everything();

@@ -15,7 +15,7 @@ use crate::{
 const QUOTED_ALERTS: usize = 5;
 /// Longer than any delivery may take. After it, another node tries again.
 const DELIVERY_LEASE: Length = Length::from_secs(60);
-const LONGEST_RETRY_SECONDS: u32 = 600;
+const LONGEST_RETRY_SECONDS: i64 = 600;
 const GIVE_UP_AFTER: Length = Length::from_secs(86_400);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -146,7 +146,7 @@ impl Mailbox {
 
     /// Returns whether it will be tried again.
     pub fn failed(&mut self, now: Timestamp) -> bool {
-        self.due_at = plus(now, Length::from_secs(2_u32.saturating_pow(self.failures).min(LONGEST_RETRY_SECONDS)));
+        self.due_at = plus(now, Length::from_secs(2_i64.saturating_pow(self.failures).min(LONGEST_RETRY_SECONDS)));
         self.failures = self.failures.saturating_add(1);
         self.sending.take_if(|digest| plus(digest.since, GIVE_UP_AFTER) < now).is_none()
     }

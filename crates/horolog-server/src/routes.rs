@@ -2,19 +2,32 @@
 
 use std::sync::Arc;
 
-use axum::{Router, extract::State, middleware, response::IntoResponse, routing::get};
+use axum::{
+    Router,
+    extract::State,
+    middleware,
+    response::{IntoResponse, Response},
+    routing::get,
+};
 use horolog_proto::v1::{
     admin_service_server::{self, AdminServiceServer},
     scheduler_service_server::{self, SchedulerServiceServer},
     worker_service_server::{self, WorkerServiceServer},
 };
 use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
-use tonic::service::Routes;
+use tonic::{Code, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
 
 use crate::{access, api::Api, node::Node, telemetry, work::Work};
 
-pub fn router(node: &Arc<Node>) -> Result<(Router, HealthReporter), tonic_reflection::server::Error> {
+#[derive(Clone)]
+pub struct Routers {
+    pub all: Router,
+    /// For a client that lacks the certificate that mutual TLS asks for, as Kubernetes's probes do.
+    pub health_only: Router,
+}
+
+pub fn routers(node: &Arc<Node>) -> Result<(Routers, HealthReporter), tonic_reflection::server::Error> {
     let reflection = || {
         let builder = tonic_reflection::server::Builder::configure();
         let builder = builder.register_encoded_file_descriptor_set(horolog_proto::DESCRIPTOR);
@@ -29,12 +42,11 @@ pub fn router(node: &Arc<Node>) -> Result<(Router, HealthReporter), tonic_reflec
         .into_axum_router()
         .route_layer(middleware::from_fn_with_state(node.clone(), access::guard));
     let (reporter, health) = tonic_health::server::health_reporter();
-    let open = Router::new()
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(readiness))
-        .route("/metrics", get(telemetry::scrape))
-        .with_state(node.clone());
-    Ok((Routes::from(open).add_service(health).into_axum_router().merge(guarded).fallback(unknown), reporter))
+    let open = Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness)).with_state(node.clone());
+    let open = Routes::from(open).add_service(health).into_axum_router();
+    let pages = Router::new().route("/metrics", get(telemetry::scrape)).with_state(node.clone());
+    let all = open.clone().merge(guarded).merge(pages).fallback(unknown);
+    Ok((Routers { all, health_only: open.fallback(uncertified) }, reporter))
 }
 
 async fn readiness(State(node): State<Arc<Node>>) -> (StatusCode, &'static str) {
@@ -45,11 +57,20 @@ async fn readiness(State(node): State<Arc<Node>>) -> (StatusCode, &'static str) 
     }
 }
 
-async fn unknown(headers: HeaderMap) -> axum::response::Response {
+fn refusal(headers: &HeaderMap, codes: (Code, StatusCode), message: &str) -> Response {
     if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc")) {
-        return tonic::Status::unimplemented("this server has no such service").into_http();
+        return tonic::Status::new(codes.0, message).into_http();
     }
-    (StatusCode::NOT_FOUND, "not found\n").into_response()
+    (codes.1, format!("{message}\n")).into_response()
+}
+
+async fn unknown(headers: HeaderMap) -> Response {
+    refusal(&headers, (Code::Unimplemented, StatusCode::NOT_FOUND), "this server has nothing at that path")
+}
+
+async fn uncertified(headers: HeaderMap) -> Response {
+    let message = "this node takes only clients with a certificate; give --tls-cert and --tls-key";
+    refusal(&headers, (Code::Unauthenticated, StatusCode::UNAUTHORIZED), message)
 }
 
 /// Keeps gRPC's health service in step with `/readyz`, until it is dropped.

@@ -34,6 +34,7 @@ pub struct Config {
     pub host: String,
     pub name: Option<String>,
     pub admin_token: String,
+    pub worker_token: Option<String>,
     /// It opens `/metrics` and nothing else.
     pub metrics_token: Option<String>,
     pub alerts: Alerts,
@@ -87,7 +88,7 @@ impl Server {
         let (engine, inbox) = Engine::new();
         let node = Arc::new(Node {
             info,
-            tokens: Tokens::new(store.clone(), &config.admin_token),
+            tokens: Tokens::new(store.clone(), &config.admin_token, config.worker_token.as_deref()),
             store,
             roster: Roster::default(),
             inbox,
@@ -96,8 +97,8 @@ impl Server {
             in_touch: watch::Sender::new(true),
             stopping: CancellationToken::new(),
         });
-        let (router, health) = routes::router(&node)?;
-        let connections = Connections::new(router);
+        let (routers, health) = routes::routers(&node)?;
+        let connections = Connections::new(routers);
         let (finishing, mut endless) = engine.start(&node, stretch);
         endless.spawn(telemetry::observe(node.clone()));
         endless.spawn(routes::report_health(node.clone(), health));

@@ -82,6 +82,10 @@ fn parent(traceparent: &str) -> Option<Context> {
     )))
 }
 
+fn system_time(instant: Timestamp) -> SystemTime {
+    SystemTime::UNIX_EPOCH + instant.as_duration().unsigned_abs()
+}
+
 fn attributes(job: String, execution: impl ToString) -> [KeyValue; 2] {
     [KeyValue::new("horolog.job", job), KeyValue::new("horolog.execution", execution.to_string())]
 }
@@ -92,7 +96,7 @@ impl Facts {
     }
 
     fn span(&self, name: &'static str, kind: SpanKind, parent: &Context, start: Option<Timestamp>) -> BoxedSpan {
-        let start = start.map_or_else(|| SystemTime::now() - self.began.elapsed(), SystemTime::from);
+        let start = start.map_or_else(|| SystemTime::now() - self.began.elapsed(), system_time);
         INSTRUMENTS
             .tracer
             .span_builder(name)
@@ -152,7 +156,7 @@ impl Facts {
             if matches!(attempt.status, Status::Failed | Status::Lost) {
                 span.set_status(trace::Status::error(attempt.error.clone()));
             }
-            self.spans.push((span, attempt.finished_at.map(SystemTime::from)));
+            self.spans.push((span, attempt.finished_at.map(system_time)));
         }
     }
 

@@ -49,7 +49,7 @@ async fn mutual_tls_takes_a_known_certificate_and_still_a_token() {
     write_identity(&site, &ours, "known");
     write_identity(&site, &authority(), "stranger");
     let with = |owner| format!("job run a --wait --tls-ca ca.pem --tls-cert {owner}.pem --tls-key {owner}.key");
-    call(&site, &node, "job run a --tls-ca ca.pem").await.exits_with(1);
+    call(&site, &node, "job run a --tls-ca ca.pem").await.exits_with(1).complains_of("only clients with a certificate");
     call(&site, &node, &with("stranger")).await.exits_with(1);
     call(&site, &node, &with("known")).env("HOROLOG_TOKEN", "wrong").await.exits_with(1).complains_of("token");
 

@@ -9,6 +9,10 @@ mod outcome;
 mod session;
 
 use std::any::Any;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 use std::time::Duration;
 use std::{fmt, io, process, thread};
 
@@ -44,6 +48,8 @@ struct Setup {
 /// What a [`WorkerHandle`] can change.
 #[derive(Clone, Debug)]
 struct Settings {
+    /// Set by the session, which all copies share.
+    connected: Arc<AtomicBool>,
     offer: Offer,
     drain: Duration,
     grace: Duration,
@@ -62,7 +68,12 @@ impl Worker {
         let host = gethostname::gethostname().to_string_lossy().into_owned();
         let name = format!("{host}:{}", process::id());
         let setup = Setup { connection, name, lease: Self::DEFAULT_LEASE, resources: Resources::default() };
-        let settings = Settings { offer: Offer::new(), drain: Self::DEFAULT_DRAIN, grace: Self::DEFAULT_GRACE };
+        let settings = Settings {
+            connected: Arc::default(),
+            offer: Offer::new(),
+            drain: Self::DEFAULT_DRAIN,
+            grace: Self::DEFAULT_GRACE,
+        };
         Self { setup, settings: watch::Sender::new(settings) }
     }
 
@@ -210,6 +221,11 @@ impl WorkerHandle {
         offer.check()?;
         self.0.send_modify(|settings| settings.offer = offer);
         Ok(())
+    }
+
+    /// Whether a node has welcomed it and has not been left since. It suits a readiness probe.
+    pub fn is_connected(&self) -> bool {
+        self.0.borrow().connected.load(Ordering::Relaxed)
     }
 
     /// See [`Worker::drain`].

@@ -9,7 +9,7 @@ use std::{
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
 use horolog_core::{
-    access::{Caller, Token},
+    access::{Caller, Role, Token},
     refusal::Refusal,
 };
 use horolog_store::{Error, Store};
@@ -25,7 +25,8 @@ const REMEMBERED: Duration = Duration::from_secs(2);
 
 pub struct Tokens {
     store: Store,
-    admin_hash: String,
+    /// By hash. They come from the environment, and work without the database.
+    given: HashMap<String, Caller>,
     recent: Mutex<HashMap<String, Sighting>>,
 }
 
@@ -60,13 +61,16 @@ fn unknown() -> Refusal {
 }
 
 impl Tokens {
-    pub fn new(store: Store, admin_token: &str) -> Self {
-        Self { store, admin_hash: hash(admin_token), recent: Mutex::default() }
+    pub fn new(store: Store, admin_token: &str, worker_token: Option<&str>) -> Self {
+        let worker =
+            worker_token.map(|secret| (secret, Caller { role: Role::Worker, ..Caller::admin(Caller::FIRST_WORKER) }));
+        let given = worker.into_iter().chain([(admin_token, Caller::admin(Caller::FIRST_ADMIN))]);
+        Self { store, given: given.map(|(secret, caller)| (hash(secret), caller)).collect(), recent: Mutex::default() }
     }
 
     pub async fn admit(&self, secret: &str, peer: Option<IpAddr>) -> Result<Pass> {
         let hash = hash(secret);
-        if hash != self.admin_hash && !secret.starts_with(PREFIX) {
+        if !self.given.contains_key(&hash) && !secret.starts_with(PREFIX) {
             return Err(unknown().into());
         }
         Ok(Pass { caller: self.caller(&hash, peer).await?, hash, peer })
@@ -81,8 +85,8 @@ impl Tokens {
     }
 
     async fn caller(&self, hash: &str, peer: Option<IpAddr>) -> Result<Caller> {
-        if hash == self.admin_hash {
-            return Ok(Caller::admin(Caller::FIRST_ADMIN));
+        if let Some(caller) = self.given.get(hash) {
+            return Ok(caller.clone());
         }
         let is_recent = |sighting: &Sighting| sighting.at.elapsed() < REMEMBERED;
         let recent = locked(&self.recent).get(hash).cloned().filter(is_recent);

@@ -60,8 +60,8 @@ impl Call {
 
     pub async fn revoke_token(&self, request: v1::RevokeTokenRequest) -> Result<v1::RevokeTokenResponse> {
         check_name("name", &request.name)?;
-        if request.name == Caller::FIRST_ADMIN {
-            let message = "that is the server's own token; restart the nodes with another HOROLOG_ADMIN_TOKEN";
+        if Caller::GIVEN.contains(&request.name.as_str()) {
+            let message = "the nodes have that token from their environment; restart them with another";
             return Err(Violation::new("name", message).into());
         }
         self.node.store.revoke_token(&request.name, &self.caller.name).await?;

@@ -4,7 +4,6 @@ mod tls;
 
 use std::{net::IpAddr, pin::pin, time::Duration};
 
-use axum::Router;
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::conn::auto,
@@ -20,6 +19,7 @@ use tonic::transport::{Channel, Endpoint};
 use tower::ServiceExt;
 
 pub use self::tls::{Tls, TlsFiles};
+use crate::routes::Routers;
 
 /// For the handshake, and again for the first request.
 const SPEAK_WITHIN: Duration = Duration::from_secs(10);
@@ -35,14 +35,14 @@ pub struct Peer(pub Option<IpAddr>);
 
 #[derive(Clone)]
 pub struct Connections {
-    router: Router,
+    routers: Routers,
     closing: CancellationToken,
     tasks: TaskTracker,
 }
 
 impl Connections {
-    pub fn new(router: Router) -> Self {
-        Self { router, closing: CancellationToken::new(), tasks: TaskTracker::new() }
+    pub fn new(routers: Routers) -> Self {
+        Self { routers, closing: CancellationToken::new(), tasks: TaskTracker::new() }
     }
 
     /// Goes on until it is dropped.
@@ -67,13 +67,17 @@ impl Connections {
             let handshake = match &tls {
                 Some(tls) => tokio::time::timeout(SPEAK_WITHIN, tls.acceptor.accept(socket)),
                 None => {
-                    self.tasks.spawn(connections.serve(socket, peer));
+                    self.tasks.spawn(connections.serve(socket, peer, true));
                     continue;
                 }
             };
+            let is_mutual = tls.as_ref().is_some_and(Tls::is_mutual);
             tokio::spawn(async move {
                 match handshake.await.map_err(std::io::Error::from).flatten() {
-                    Ok(stream) => drop(connections.tasks.clone().spawn(connections.serve(stream, peer))),
+                    Ok(stream) => {
+                        let is_welcome = !is_mutual || stream.get_ref().1.peer_certificates().is_some();
+                        connections.tasks.clone().spawn(connections.serve(stream, peer, is_welcome));
+                    }
                     Err(error) => tracing::debug!(%error, %address, "a TLS handshake failed"),
                 }
             });
@@ -85,7 +89,7 @@ impl Connections {
         let connections = self.clone();
         let connect = tower::service_fn(move |_| {
             let (near, far) = tokio::io::duplex(PIPE_BYTES);
-            connections.tasks.spawn(connections.clone().serve(far, Peer(None)));
+            connections.tasks.spawn(connections.clone().serve(far, Peer(None), true));
             std::future::ready(Ok::<_, std::io::Error>(TokioIo::new(near)))
         });
         Endpoint::from_static("http://in-process").connect_with_connector_lazy(connect)
@@ -98,10 +102,11 @@ impl Connections {
         self.tasks.wait().await;
     }
 
-    async fn serve(self, stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, peer: Peer) {
+    async fn serve(self, stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static, peer: Peer, is_welcome: bool) {
         let spoke = std::sync::Arc::new(Notify::new());
         let heard = spoke.clone();
-        let service = self.router.map_request(move |mut request: http::Request<_>| {
+        let router = if is_welcome { self.routers.all } else { self.routers.health_only };
+        let service = router.map_request(move |mut request: http::Request<_>| {
             heard.notify_one();
             request.extensions_mut().insert(peer);
             request

@@ -15,7 +15,7 @@ use tokio_rustls::TlsAcceptor;
 pub struct TlsFiles {
     pub cert: PathBuf,
     pub key: PathBuf,
-    /// With this, every client needs a certificate from one of these authorities.
+    /// With this, every call but health needs a certificate from one of these authorities.
     pub client_ca: Option<PathBuf>,
 }
 
@@ -37,6 +37,10 @@ impl Tls {
     pub fn load(files: TlsFiles) -> Result<Self, String> {
         let contents = files.read()?;
         Ok(Self { acceptor: files.acceptor(&contents)?, contents: Ok(contents), files })
+    }
+
+    pub fn is_mutual(&self) -> bool {
+        self.files.client_ca.is_some()
     }
 
     /// Connections that are open keep the certificate that they began with.
@@ -80,7 +84,9 @@ impl TlsFiles {
             Some((path, pem)) => {
                 let mut roots = RootCertStore::empty();
                 roots.add_parsable_certificates(certificates(path, pem)?);
-                let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone()).build();
+                let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider.clone())
+                    .allow_unauthenticated()
+                    .build();
                 verifier.map_err(|cause| format!("{} cannot be used: {cause}", path.display()))?
             }
             None => WebPkiClientVerifier::no_client_auth(),

@@ -61,7 +61,7 @@ pub struct Args {
     tls_client_ca: Option<PathBuf>,
 }
 
-fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+pub fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
     let mut found = std::net::ToSocketAddrs::to_socket_addrs(text.trim()).into_iter().flatten();
     found.next().ok_or("write a host and a port, such as 127.0.0.1:7460 or 0.0.0.0:7460")
 }
@@ -95,6 +95,7 @@ pub async fn run(args: Args, shutdown: CancellationToken) -> Result<()> {
         host,
         name: args.name,
         admin_token: token.clone(),
+        worker_token: given_token("HOROLOG_WORKER_TOKEN")?,
         metrics_token: given_token("HOROLOG_METRICS_TOKEN")?,
         alerts,
         standby: args.standby,
@@ -136,7 +137,7 @@ async fn accompany(
     };
     let working = async {
         match &worker {
-            Some(file) => worker::run(file, connection, shutdown.clone()).await?,
+            Some(file) => worker::run(file, connection, None, shutdown.clone()).await?,
             None => shutdown.cancelled().await,
         }
         Ok(())

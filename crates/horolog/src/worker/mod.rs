@@ -6,10 +6,12 @@ mod discovery;
 mod facts;
 mod file;
 mod http;
+mod probes;
 mod reply;
 mod summary;
 
 use std::convert::Infallible;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use discovery::Discoveries;
@@ -29,6 +31,9 @@ pub struct Args {
     /// Only check the file and list its handlers; needs no server
     #[arg(long)]
     check: bool,
+    /// Answer /healthz and /readyz on this address; ready means connected to a node
+    #[arg(long, value_name = "ADDRESS", value_parser = crate::serve::listen_address)]
+    probes: Option<SocketAddr>,
     #[command(flatten)]
     connection: connect::Args,
 }
@@ -37,7 +42,7 @@ pub async fn main(args: Args, format: Format) -> anyhow::Result<()> {
     if args.check {
         return summary::print(&check(&args.file)?, format);
     }
-    run(&args.file, args.connection.connection()?, shutdown::on_signal()?).await
+    run(&args.file, args.connection.connection()?, args.probes, shutdown::on_signal()?).await
 }
 
 /// Finds every fault of a worker file that shows without running it.
@@ -46,7 +51,12 @@ pub fn check(file: &Path) -> anyhow::Result<WorkerFile> {
 }
 
 /// Works until `shutdown`, then drains. Once it has started, only a cluster that refuses the worker makes it fail.
-pub async fn run(file: &Path, connection: Connection, shutdown: CancellationToken) -> anyhow::Result<()> {
+pub async fn run(
+    file: &Path,
+    connection: Connection,
+    probes: Option<SocketAddr>,
+    shutdown: CancellationToken,
+) -> anyhow::Result<()> {
     let watch = Watch::new([file]);
     let contents = WorkerFile::read(file)?;
     let mut worker = Worker::new(connection).lease(contents.lease);
@@ -55,6 +65,9 @@ pub async fn run(file: &Path, connection: Connection, shutdown: CancellationToke
     }
     let mut upkeep = Upkeep { worker: worker.handle(), discoveries: Discoveries::new(), contents };
     upkeep.publish()?;
+    if let Some(address) = probes {
+        probes::answer(address, worker.handle()).await?;
+    }
     tokio::select! {
         ended = worker.run_until(shutdown.cancelled()) => Ok(ended?),
         never = upkeep.follow(file, watch) => match never {},

@@ -135,6 +135,7 @@ impl Session {
             self.attempts.enforce_timeouts(now, self.settings.grace);
             self.keep_stream(now)?;
             self.wind_down(now);
+            self.settings.connected.store(self.stage() == Some(Stage::Open), std::sync::atomic::Ordering::Relaxed);
         }
         Ok(())
     }

@@ -1,0 +1,121 @@
+image:
+  # Build the Dockerfile and push it to where your cluster can pull from.
+  repository: horolog
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# With neither `url` nor `existingSecret`, one node runs on SQLite.
+database:
+  url: ""
+  existingSecret: ""
+  existingSecretKey: url
+
+# The default is 1 on SQLite and 3 on PostgreSQL.
+replicas: null
+
+# Only for SQLite. The claim stays when the release is uninstalled.
+persistence:
+  size: 5Gi
+  storageClass: ""
+  existingClaim: ""
+
+# A Secret with the key admin-token, and optionally worker-token and metrics-token. Without it the chart makes all
+# three once and keeps them. Tools that render without a cluster, such as Argo CD, need this.
+tokens:
+  existingSecret: ""
+
+# Answers calls and fires nothing, for a cut-over or a restore.
+standby: false
+
+# A manifest, with `jobs`, `calendars` and so on. A change is applied without a restart.
+manifest: {}
+
+# The contents of the file for --alerts. Give its secrets through `env` or `envFrom`.
+alerts: {}
+
+tls:
+  # A Secret with tls.crt and tls.key, and with ca.crt for the chart's own clients.
+  existingSecret: ""
+  # With this, clients need a certificate from ca.crt. The chart's own clients use the one in this Secret.
+  clientSecret: ""
+
+logFormat: json
+# For the nodes, such as OTEL_EXPORTER_OTLP_ENDPOINT.
+env: []
+envFrom: []
+# For the nodes, such as the authority of PostgreSQL's certificate.
+volumes: []
+volumeMounts: []
+
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+  limits: {memory: 512Mi}
+
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+# The default prefers a host and a zone for each node.
+topologySpreadConstraints: []
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+
+service:
+  type: ClusterIP
+  port: 7460
+  annotations: {}
+
+# The controller must speak HTTP/2 to the nodes, and leave workers' streams open.
+ingress:
+  enabled: false
+  className: ""
+  host: ""
+  tlsSecret: ""
+  annotations: {}
+
+# Admits the release's own pods, and the peers in `from`.
+networkPolicy:
+  enabled: false
+  from: []
+
+# These two take the Prometheus operator.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap for Grafana's sidecar.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+# A Deployment of `horolog worker` for each entry:
+#
+#   reports:
+#     replicas: 2
+#     image: reports:1.4        # with horolog on its PATH; the default is the nodes' image
+#     drainSeconds: 600         # how long running handlers may go on after a stop; the default is 25
+#     tokenSecret: reports      # with the key token; the default is the chart's token for workers
+#     file:                     # the worker file, which is reloaded when it changes
+#       handlers:
+#         - {class: reports, method: nightly, command: [/app/nightly]}
+#
+# An entry may also have env, envFrom, volumes, volumeMounts, resources, serviceAccountName, nodeSelector and tolerations.
+workers: {}
