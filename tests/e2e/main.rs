@@ -8,6 +8,7 @@ pub mod harness;
 mod api;
 mod commands;
 mod import;
+mod operations;
 mod policies;
 mod scripted;
 mod workers;

@@ -33,7 +33,7 @@ pub use certificates::{Authority, authority, issue};
 pub use cli::{Invocation, Output};
 pub use database::connect;
 pub use nix::sys::signal::Signal;
-pub use node::Node;
+pub use node::{Node, http};
 pub use port::Port;
 pub use process::Process;
 pub use site::Site;

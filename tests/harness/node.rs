@@ -49,6 +49,12 @@ impl Node {
         .await;
     }
 
+    /// The page that Prometheus reads.
+    pub async fn metrics(&self, token: &str) -> String {
+        let reply = http().get(format!("{}/metrics", self.url())).bearer_auth(token).send().await.unwrap();
+        reply.error_for_status().unwrap().text().await.unwrap()
+    }
+
     /// The status of a plain HTTP GET, or `None` if there is no answer.
     pub async fn http_status(&self, path: &str) -> Option<u16> {
         let exchange = async {
@@ -68,4 +74,12 @@ impl Deref for Node {
     fn deref(&self) -> &Process {
         &self.process
     }
+}
+
+/// Like Kubernetes's probes, it takes any certificate. It follows no redirect.
+pub fn http() -> reqwest::Client {
+    #[allow(deprecated, reason = "as in the binary")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let client = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+    client.tls_danger_accept_invalid_certs(true).build().unwrap()
 }

@@ -1,0 +1,6 @@
+//! What it takes to run a cluster: alerts, telemetry and upgrades.
+
+mod alerts;
+mod bench;
+mod telemetry;
+mod upgrades;

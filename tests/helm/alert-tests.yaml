@@ -1,0 +1,27 @@
+# For `promtool test rules`.
+rule_files: [../../helm/horolog/files/rules.yaml]
+tests:
+  - name: a healthy cluster raises nothing
+    input_series:
+      - {series: 'horolog_ready{job="horolog", instance="a"}', values: 1x60}
+      - {series: 'horolog_workers{job="horolog"}', values: 2x60}
+      - {series: 'horolog_executions_waiting{job="horolog"}', values: 5x60}
+      - {series: 'horolog_oldest_overdue_seconds{job="horolog"}', values: 3x60}
+      - {series: 'horolog_skips_total{job="horolog", reason="paused"}', values: 0+1x60}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 50m, exp_samples: []}
+  - name: every trouble raises its alert
+    input_series:
+      - {series: 'horolog_ready{job="horolog", instance="a"}', values: 0x60}
+      - {series: 'horolog_workers{job="horolog"}', values: 0x60}
+      - {series: 'horolog_executions_waiting{job="horolog"}', values: 5x60}
+      - {series: 'horolog_oldest_unfired_seconds{job="horolog"}', values: 0+60x60}
+      - {series: 'horolog_oldest_overdue_seconds{job="horolog"}', values: 0+60x60}
+      - {series: 'horolog_skips_total{job="horolog", reason="too_late"}', values: 0+1x60}
+      - {series: 'horolog_jobs_failing{job="horolog"}', values: 1x60}
+      - {series: 'horolog_triggers_broken{job="horolog"}', values: 1x60}
+      - {series: 'horolog_alert_deliveries_total{job="horolog", outcome="failed"}', values: 0+1x60}
+      - {series: 'horolog_database_transaction_duration_seconds_bucket{job="horolog", kind="engine", le="2.5"}', values: 0+1x60}
+      - {series: 'horolog_database_transaction_duration_seconds_bucket{job="horolog", kind="engine", le="+Inf"}', values: 0+9x60}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertstate="firing"})', eval_time: 50m, exp_samples: [{value: 10}]}
