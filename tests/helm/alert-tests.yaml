@@ -2,6 +2,7 @@
 rule_files: [../../helm/horolog/files/rules.yaml]
 tests:
   - name: a healthy cluster raises nothing
+    interval: 1m
     input_series:
       - {series: 'horolog_ready{job="horolog", instance="a"}', values: 1x60}
       - {series: 'horolog_workers{job="horolog"}', values: 2x60}
@@ -11,6 +12,7 @@ tests:
     promql_expr_test:
       - {expr: ALERTS, eval_time: 50m, exp_samples: []}
   - name: every trouble raises its alert
+    interval: 1m
     input_series:
       - {series: 'horolog_ready{job="horolog", instance="a"}', values: 0x60}
       - {series: 'horolog_workers{job="horolog"}', values: 0x60}
