@@ -1,0 +1,32 @@
+"""A client and a worker for the Horolog scheduler."""
+
+from horolog._client import Client
+from horolog._connection import Connection
+from horolog._context import Cancelled, Context, Failure, Outcome
+from horolog._errors import (
+    AccessDenied,
+    Conflict,
+    HorologError,
+    InvalidArgument,
+    NotFound,
+    Unavailable,
+)
+from horolog._jobs import job
+from horolog._worker import Worker
+
+__all__ = [
+    "AccessDenied",
+    "Cancelled",
+    "Client",
+    "Conflict",
+    "Connection",
+    "Context",
+    "Failure",
+    "HorologError",
+    "InvalidArgument",
+    "NotFound",
+    "Outcome",
+    "Unavailable",
+    "Worker",
+    "job",
+]

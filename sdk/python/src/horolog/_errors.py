@@ -1,0 +1,60 @@
+"""Why a call or a worker failed."""
+
+from collections.abc import Mapping
+
+import grpc
+from google.rpc import error_details_pb2, status_pb2
+
+
+class HorologError(Exception):
+    """Its message names the cause and the fix."""
+
+
+class InvalidArgument(HorologError):
+    """A request or a setting is wrong. `violations` says what is wrong with each field."""
+
+    def __init__(self, message: str, violations: Mapping[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.violations = dict(violations or {})
+
+
+class NotFound(HorologError):
+    """There is no such job, trigger, group, calendar, execution or token."""
+
+
+class Conflict(HorologError):
+    """The present state does not allow it: a stale version, a name that is taken, a job that is held."""
+
+
+class AccessDenied(HorologError):
+    """The token is missing, wrong, or not for this."""
+
+
+class Unavailable(HorologError):
+    """No node answered. It is worth trying again."""
+
+
+_KINDS: dict[grpc.StatusCode, type[HorologError]] = {
+    grpc.StatusCode.OUT_OF_RANGE: InvalidArgument,
+    grpc.StatusCode.NOT_FOUND: NotFound,
+    grpc.StatusCode.ABORTED: Conflict,
+    grpc.StatusCode.ALREADY_EXISTS: Conflict,
+    grpc.StatusCode.FAILED_PRECONDITION: Conflict,
+    grpc.StatusCode.UNAUTHENTICATED: AccessDenied,
+    grpc.StatusCode.PERMISSION_DENIED: AccessDenied,
+    grpc.StatusCode.UNAVAILABLE: Unavailable,
+    grpc.StatusCode.DEADLINE_EXCEEDED: Unavailable,
+    grpc.StatusCode.CANCELLED: Unavailable,
+}
+
+
+def translated(error: grpc.RpcError) -> HorologError:
+    message = error.details() or error.code().name
+    if error.code() != grpc.StatusCode.INVALID_ARGUMENT:
+        return _KINDS.get(error.code(), HorologError)(message)
+    request = error_details_pb2.BadRequest()
+    for name, value in error.trailing_metadata() or ():  # type: ignore[attr-defined, unused-ignore]
+        if name == "grpc-status-details-bin":
+            for detail in status_pb2.Status.FromString(value).details:
+                detail.Unpack(request)
+    return InvalidArgument(message, {fault.field: fault.description for fault in request.field_violations})
