@@ -28,8 +28,14 @@ def _sendable(text: str) -> str:
 
 
 def _success(returned: object) -> protocol.AttemptResult:
-    outcome = returned if isinstance(returned, Outcome) else Outcome(message=returned if isinstance(returned, str) else "")
-    state = "" if outcome.state is KEEP else json.dumps(outcome.state, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+    outcome = (
+        returned if isinstance(returned, Outcome) else Outcome(message=returned if isinstance(returned, str) else "")
+    )
+    state = (
+        ""
+        if outcome.state is KEEP
+        else json.dumps(outcome.state, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+    )
     if len(state.encode()) > _STATE_BYTES:
         raise Failure(f"the state is over the limit of {_STATE_BYTES} bytes; keep it elsewhere, and save its key")
     message, next_in = _sendable(outcome.message), duration(outcome.next_in)
@@ -143,7 +149,9 @@ class Attempt:
         with self._lock:
             if self.chunks_sent == len(self.chunks) and self._unsent:
                 text = self._unsent[:_CHUNK_BYTES].decode(errors="ignore")
-                self.chunks.append(protocol.LogChunk(attempt_id=self.assignment.attempt_id, offset=self._taken, text=text))
+                self.chunks.append(
+                    protocol.LogChunk(attempt_id=self.assignment.attempt_id, offset=self._taken, text=text)
+                )
                 self._taken += (size := len(text.encode()))
                 del self._unsent[:size]
         if self.chunks_sent == len(self.chunks):

@@ -4,7 +4,7 @@ import threading
 import time
 import uuid
 from collections.abc import Iterator
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 import grpc
 from google.protobuf.message import Message
@@ -41,6 +41,10 @@ class _Rpc(Generic[_Request, _Reply]):
             return client._call(message, self._reply)
 
         return call
+
+
+def _method(channel: grpc.Channel, name: str) -> "grpc.UnaryUnaryMultiCallable[bytes, bytes]":
+    return channel.unary_unary(f"/{name}")
 
 
 def _expects_a_version(message: Message) -> bool:
@@ -134,7 +138,7 @@ class Client:
                 return self._channels[node]
         channel = self._connection._dial(node)
         # The system accepts connections for a frozen node too.
-        channel.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=_CONNECT_SECONDS)
+        _method(channel, "grpc.health.v1.Health/Check")(b"", timeout=_CONNECT_SECONDS)
         with self._lock:
             return self._channels.setdefault(node, channel)
 
@@ -142,14 +146,14 @@ class Client:
         name = request.DESCRIPTOR.name.removesuffix("Request")
         (service,) = request.DESCRIPTOR.file.services_by_name.values()
         if getattr(request, "request_id", None) == "":
-            request.MergeFrom(type(request)(request_id=str(uuid.uuid4())))
+            cast(Any, request).request_id = str(uuid.uuid4())
         is_repeatable = name not in _NEVER_REPEATED and not (name.count("Upsert") and _expects_a_version(request))
         count, first, causes, in_doubt = len(self._connection._nodes), self._preferred, {}, False
         # An old connection may have died while its node lives, so that node gets a second turn.
         for node in (turn % count for turn in range(first, first + count + (first in self._channels))):
             was_sent = False
             try:
-                send = self._channel(node).unary_unary(f"/{service.full_name}/{name}")
+                send = _method(self._channel(node), f"{service.full_name}/{name}")
                 was_sent, self._preferred = True, node
                 answer = send(request.SerializeToString(), self._timeout, self._connection._metadata)
                 return reply.FromString(answer)

@@ -53,13 +53,19 @@ class Connection:
 
     def _credentials(self) -> grpc.ChannelCredentials:
         try:
-            return grpc.ssl_channel_credentials(*(Path(path).read_bytes() if path else None for path in self._tls_files))
+            return grpc.ssl_channel_credentials(
+                *(Path(path).read_bytes() if path else None for path in self._tls_files)
+            )
         except OSError as error:
             raise InvalidArgument(f"cannot read {error.filename}: {error.strerror}") from error
 
     def _dial(self, node: int) -> grpc.Channel:
         target, is_tls = self._nodes[node]
-        return grpc.secure_channel(target, self._credentials(), _OPTIONS) if is_tls else grpc.insecure_channel(target, _OPTIONS)
+        return (
+            grpc.secure_channel(target, self._credentials(), _OPTIONS)
+            if is_tls
+            else grpc.insecure_channel(target, _OPTIONS)
+        )
 
 
 def _node(server: str) -> tuple[str, bool]:

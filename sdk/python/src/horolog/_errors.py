@@ -1,6 +1,7 @@
 """Why a call or a worker failed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import cast
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
@@ -53,7 +54,7 @@ def translated(error: grpc.RpcError) -> HorologError:
     if error.code() != grpc.StatusCode.INVALID_ARGUMENT:
         return _KINDS.get(error.code(), HorologError)(message)
     request = error_details_pb2.BadRequest()
-    for name, value in error.trailing_metadata() or ():  # type: ignore[attr-defined, unused-ignore]
+    for name, value in cast(Iterable[tuple[str, bytes]], error.trailing_metadata() or ()):
         if name == "grpc-status-details-bin":
             for detail in status_pb2.Status.FromString(value).details:
                 detail.Unpack(request)

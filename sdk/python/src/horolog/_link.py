@@ -27,7 +27,9 @@ class Link:
             # A TLS file may be one that is just being replaced.
             hear(self, Unavailable(str(error)))
             return
-        work = self._channel.stream_stream("/horolog.v1.WorkerService/Work")
+        work: grpc.StreamStreamMultiCallable[bytes, bytes] = self._channel.stream_stream(
+            "/horolog.v1.WorkerService/Work"
+        )
         responses = work(self._requests(), metadata=connection._metadata)
         threading.Thread(target=self._read, args=[responses], name="horolog-link", daemon=True).start()
 

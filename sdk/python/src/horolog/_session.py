@@ -90,7 +90,9 @@ class Session:
     def _wake_at(self) -> float:
         stream = self._dial_at if self._link is None else self._lease.heartbeat_at() if self.is_open else inf
         deadlines = [due for attempt in self._running() for due in (attempt.timeout_at, attempt.force_at) if due]
-        return min(stream, self._lease.silent_at(), self._lease.lapses_at(), self._drain_until, self._leave_at, *deadlines)
+        return min(
+            stream, self._lease.silent_at(), self._lease.lapses_at(), self._drain_until, self._leave_at, *deadlines
+        )
 
     def _give_up(self, reason: str, force_at: float, *, only_leased: bool = False) -> None:
         for attempt in self._running():
@@ -205,7 +207,9 @@ class Session:
             offer=self._offer(),
             held_attempt_ids=list(self._held),
         )
-        self._link = Link(self._settings.connection, self._node, lambda link, heard: self._events.put(lambda: self._hear(link, heard)))
+        self._link = Link(
+            self._settings.connection, self._node, lambda link, heard: self._events.put(lambda: self._hear(link, heard))
+        )
         self._link.send(protocol.WorkRequest(hello=hello))
 
     def _drop_link(self, cause: HorologError) -> None:
@@ -231,7 +235,9 @@ class Session:
                 return
         if self._warn_at <= now:
             self._warn_at = now + _BETWEEN_WARNINGS
-            causes = ", ".join(f"{self._settings.connection._nodes[node][0]}: {cause}" for node, cause in self._causes.items())
+            causes = ", ".join(
+                f"{self._settings.connection._nodes[node][0]}: {cause}" for node, cause in self._causes.items()
+            )
             _log.warning("cannot reach %s; still trying, but check HOROLOG_SERVER", causes)
 
     def _begin_draining(self) -> None:

@@ -102,11 +102,26 @@ class Worker:
             if (class_name, name) in self._handlers:
                 raise InvalidArgument(f"the handler {class_name}.{name} is offered twice; rename one")
             self._handlers[class_name, name] = function
-            wanted = {label: [values] if isinstance(values, str) else values for label, values in (labels or {}).items()}
-            if (cron, every, delay) != (None, None, None) and all(self._labels.get(label) in values for label, values in wanted.items()):
+            wanted = {
+                label: [values] if isinstance(values, str) else values for label, values in (labels or {}).items()
+            }
+            if (cron, every, delay) != (None, None, None) and all(
+                self._labels.get(label) in values for label, values in wanted.items()
+            ):
                 declared = _jobs.job(
-                    job or f"{class_name}/{name}", class_name, name, cron=cron, every=every, delay=delay, zone=zone, misfire=misfire,
-                    overlap=overlap, timeout=timeout, attempts=attempts, labels={label: self._labels[label] for label in wanted}, description=description,
+                    job or f"{class_name}/{name}",
+                    class_name,
+                    name,
+                    cron=cron,
+                    every=every,
+                    delay=delay,
+                    zone=zone,
+                    misfire=misfire,
+                    overlap=overlap,
+                    timeout=timeout,
+                    attempts=attempts,
+                    labels={label: self._labels[label] for label in wanted},
+                    description=description,
                 )
                 self.declare(declared)
             return function

@@ -1,0 +1,54 @@
+package io.horolog;
+
+import io.horolog.v1.Misfire;
+import io.horolog.v1.Overlap;
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Marks a public method for {@link Worker.Builder#handlers}. Its parameters are strings, for the job's arguments, and
+ * at most one {@link Context}. With {@link #cron}, {@link #every} or {@link #delay} it is also declared as a job.
+ */
+@Documented
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.METHOD)
+public @interface JobHandler {
+    /** The class that jobs name. It need not be that of any Java type. */
+    String className();
+
+    /** The method that jobs name, by default the marked one's name. "*" stands for any. */
+    String method() default "";
+
+    /** Such as "0 30 2 * * ?". */
+    String cron() default "";
+
+    /** Such as "90s" or "1 month". */
+    String every() default "";
+
+    /** The wait after each execution, in ISO 8601, such as "PT30S". */
+    String delay() default "";
+
+    /** An IANA name. The default is UTC, not the JVM's zone. */
+    String zone() default "";
+
+    /** The job's key. The default is CLASS/METHOD, so renaming the method would lose the job's state. */
+    String job() default "";
+
+    /** For one attempt, in ISO 8601. */
+    String timeout() default "";
+
+    /** How often a failing execution is tried in all. */
+    int attempts() default 1;
+
+    Overlap overlap() default Overlap.OVERLAP_QUEUE;
+
+    Misfire misfire() default Misfire.MISFIRE_FIRE_ONCE;
+
+    /** Such as "env=prod": only such workers declare and run the job. Values of one name are alternatives. */
+    String[] labels() default {};
+
+    String description() default "";
+}

@@ -1,0 +1,142 @@
+package checks;
+
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
+
+import io.horolog.Client;
+import io.horolog.Connection;
+import io.horolog.HorologException.InvalidArgument;
+import io.horolog.JobHandler;
+import io.horolog.Jobs;
+import io.horolog.Worker;
+import io.horolog.v1.GetClusterStatusRequest;
+import io.horolog.v1.Handler;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.junit.Test;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.support.BeanDefinitionBuilder;
+import org.springframework.context.support.GenericApplicationContext;
+
+/** Objects that were written without Horolog in mind. */
+public class BeanChecks {
+    private final Client client = new Client(Connection.fromEnvironment());
+    private final List<String> advised = new ArrayList<>();
+
+    public interface Billing {
+        String bill(String customer);
+    }
+
+    public static class Base implements AutoCloseable {
+        public Future<String> inherited() {
+            return CompletableFuture.supplyAsync(() -> "later");
+        }
+
+        @Override
+        public void close() {}
+    }
+
+    public static class Service extends Base implements Billing {
+        public String bill() {
+            return "all";
+        }
+
+        @Override
+        @JobHandler(className = "marked")
+        public String bill(String customer) {
+            return "one " + customer;
+        }
+
+        public String join(String first, String... rest) {
+            return first + List.of(rest);
+        }
+
+        public void count(int times) {}
+
+        public static void helper() {}
+
+        @Override
+        public String toString() {
+            return "service";
+        }
+    }
+
+    private Object proxy(boolean subclass) {
+        var factory = new ProxyFactory(new Service());
+        factory.setProxyTargetClass(subclass);
+        factory.addAdvice((MethodInterceptor) call -> {
+            advised.add(call.getMethod().getName());
+            return call.proceed();
+        });
+        return factory.getProxy();
+    }
+
+    private String run(String className, String method, String... args) throws InterruptedException {
+        String key = className + "/" + method;
+        client.upsertJob(Jobs.job(key, className, method).addAllArgs(List.of(args)).build());
+        var attempt = client.waitForExecution(client.runJob(key).getId()).getAttempts(0);
+        return attempt.getMessage() + attempt.getError();
+    }
+
+    private List<String> offered(String className) {
+        return client.getClusterStatus(GetClusterStatusRequest.getDefaultInstance()).getWorkersList().stream()
+                .flatMap(worker -> worker.getHandlersList().stream())
+                .filter(handler -> handler.getClassName().equals(className))
+                .map(Handler::getMethod)
+                .sorted()
+                .toList();
+    }
+
+    @Test
+    public void aPlainObjectOffersItsOwnMethodsThatTakeStrings() throws InterruptedException {
+        try (var worker = Worker.builder().expose("plain", new Service()).build()) {
+            worker.start();
+            assertEquals("all", run("plain", "bill"));
+            assertEquals("one 甲", run("plain", "bill", "甲"));
+            assertEquals("a[b, c]", run("plain", "join", "a", "b", "c"));
+            assertEquals("later", run("plain", "inherited"));
+            assertTrue(run("plain", "bill", "a", "b").contains("takes [0, 1] arguments, and the job has 2"));
+            assertEquals(List.of("bill", "inherited", "join"), offered("plain"));
+        }
+    }
+
+    @Test
+    public void callsGoThroughProxiesWhoseOwnMethodsAreNotOffered() throws InterruptedException {
+        var builder = Worker.builder().expose("jdk", proxy(false)).expose("cglib", proxy(true)).handlers(proxy(false));
+        try (var worker = builder.build()) {
+            worker.start();
+            for (String className : List.of("jdk", "cglib", "marked")) {
+                assertEquals("one a", run(className, "bill", "a"));
+            }
+            assertEquals(List.of("bill", "bill", "bill"), advised);
+            assertEquals(List.of("bill"), offered("jdk"));
+            assertEquals(List.of("bill", "inherited", "join"), offered("cglib"));
+        }
+    }
+
+    @Test
+    public void springStartsAndDrainsAWorker() throws InterruptedException {
+        var builder = Worker.builder().expose("spring", new Service(), "join");
+        try (var application = new GenericApplicationContext()) {
+            application.getBeanFactory().registerSingleton("builder", builder);
+            var worker = BeanDefinitionBuilder.genericBeanDefinition().setFactoryMethodOnBean("build", "builder");
+            worker.setInitMethodName("start").setDestroyMethodName("close");
+            application.registerBeanDefinition("worker", worker.getBeanDefinition());
+            application.refresh();
+            assertEquals("a[]", run("spring", "join", "a"));
+            assertEquals(List.of("join"), offered("spring"));
+        }
+        assertEquals(List.of(), offered("spring"));
+    }
+
+    @Test
+    public void whatCannotBeOfferedIsRefused() {
+        assertThrows(InvalidArgument.class, () -> Worker.builder().expose("a", new Service(), "toString"));
+        assertThrows(InvalidArgument.class, () -> Worker.builder().expose("a", new ArrayList<String>()));
+        assertThrows(InvalidArgument.class, () -> Worker.builder().handlers(new Base()));
+    }
+}

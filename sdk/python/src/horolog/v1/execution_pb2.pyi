@@ -1,0 +1,112 @@
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from horolog.v1 import definitions_pb2 as _definitions_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Origin(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ORIGIN_UNSPECIFIED: _ClassVar[Origin]
+    ORIGIN_SCHEDULE: _ClassVar[Origin]
+    ORIGIN_MANUAL: _ClassVar[Origin]
+    ORIGIN_BACKFILL: _ClassVar[Origin]
+    ORIGIN_RETRY: _ClassVar[Origin]
+
+class Status(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    STATUS_UNSPECIFIED: _ClassVar[Status]
+    STATUS_WAITING: _ClassVar[Status]
+    STATUS_RUNNING: _ClassVar[Status]
+    STATUS_SUCCEEDED: _ClassVar[Status]
+    STATUS_FAILED: _ClassVar[Status]
+    STATUS_CANCELLED: _ClassVar[Status]
+    STATUS_LOST: _ClassVar[Status]
+    STATUS_SKIPPED: _ClassVar[Status]
+
+class WaitReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    WAIT_REASON_UNSPECIFIED: _ClassVar[WaitReason]
+    WAIT_REASON_NO_WORKER: _ClassVar[WaitReason]
+    WAIT_REASON_WORKERS_BUSY: _ClassVar[WaitReason]
+    WAIT_REASON_JOB_HELD: _ClassVar[WaitReason]
+    WAIT_REASON_PAUSED: _ClassVar[WaitReason]
+    WAIT_REASON_BACKOFF: _ClassVar[WaitReason]
+    WAIT_REASON_STANDBY: _ClassVar[WaitReason]
+ORIGIN_UNSPECIFIED: Origin
+ORIGIN_SCHEDULE: Origin
+ORIGIN_MANUAL: Origin
+ORIGIN_BACKFILL: Origin
+ORIGIN_RETRY: Origin
+STATUS_UNSPECIFIED: Status
+STATUS_WAITING: Status
+STATUS_RUNNING: Status
+STATUS_SUCCEEDED: Status
+STATUS_FAILED: Status
+STATUS_CANCELLED: Status
+STATUS_LOST: Status
+STATUS_SKIPPED: Status
+WAIT_REASON_UNSPECIFIED: WaitReason
+WAIT_REASON_NO_WORKER: WaitReason
+WAIT_REASON_WORKERS_BUSY: WaitReason
+WAIT_REASON_JOB_HELD: WaitReason
+WAIT_REASON_PAUSED: WaitReason
+WAIT_REASON_BACKOFF: WaitReason
+WAIT_REASON_STANDBY: WaitReason
+
+class Execution(_message.Message):
+    __slots__ = ("id", "job", "trigger", "origin", "status", "schedule_time", "start_time", "finish_time", "attempts", "wait_reason", "summary", "idempotency_key", "overrides", "trace_id")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    SCHEDULE_TIME_FIELD_NUMBER: _ClassVar[int]
+    START_TIME_FIELD_NUMBER: _ClassVar[int]
+    FINISH_TIME_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPTS_FIELD_NUMBER: _ClassVar[int]
+    WAIT_REASON_FIELD_NUMBER: _ClassVar[int]
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    IDEMPOTENCY_KEY_FIELD_NUMBER: _ClassVar[int]
+    OVERRIDES_FIELD_NUMBER: _ClassVar[int]
+    TRACE_ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    job: str
+    trigger: str
+    origin: Origin
+    status: Status
+    schedule_time: _timestamp_pb2.Timestamp
+    start_time: _timestamp_pb2.Timestamp
+    finish_time: _timestamp_pb2.Timestamp
+    attempts: _containers.RepeatedCompositeFieldContainer[Attempt]
+    wait_reason: WaitReason
+    summary: str
+    idempotency_key: str
+    overrides: _definitions_pb2.Overrides
+    trace_id: str
+    def __init__(self, id: _Optional[str] = ..., job: _Optional[str] = ..., trigger: _Optional[str] = ..., origin: _Optional[_Union[Origin, str]] = ..., status: _Optional[_Union[Status, str]] = ..., schedule_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., start_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finish_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., attempts: _Optional[_Iterable[_Union[Attempt, _Mapping]]] = ..., wait_reason: _Optional[_Union[WaitReason, str]] = ..., summary: _Optional[str] = ..., idempotency_key: _Optional[str] = ..., overrides: _Optional[_Union[_definitions_pb2.Overrides, _Mapping]] = ..., trace_id: _Optional[str] = ...) -> None: ...
+
+class Attempt(_message.Message):
+    __slots__ = ("number", "worker", "node", "fence", "start_time", "finish_time", "status", "message", "error")
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    WORKER_FIELD_NUMBER: _ClassVar[int]
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    FENCE_FIELD_NUMBER: _ClassVar[int]
+    START_TIME_FIELD_NUMBER: _ClassVar[int]
+    FINISH_TIME_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    ERROR_FIELD_NUMBER: _ClassVar[int]
+    number: int
+    worker: str
+    node: str
+    fence: int
+    start_time: _timestamp_pb2.Timestamp
+    finish_time: _timestamp_pb2.Timestamp
+    status: Status
+    message: str
+    error: str
+    def __init__(self, number: _Optional[int] = ..., worker: _Optional[str] = ..., node: _Optional[str] = ..., fence: _Optional[int] = ..., start_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., finish_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., status: _Optional[_Union[Status, str]] = ..., message: _Optional[str] = ..., error: _Optional[str] = ...) -> None: ...

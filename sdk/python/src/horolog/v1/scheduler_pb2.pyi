@@ -1,0 +1,473 @@
+from google.protobuf import field_mask_pb2 as _field_mask_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from horolog.v1 import definitions_pb2 as _definitions_pb2
+from horolog.v1 import execution_pb2 as _execution_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Effect(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EFFECT_UNSPECIFIED: _ClassVar[Effect]
+    EFFECT_CREATED: _ClassVar[Effect]
+    EFFECT_UPDATED: _ClassVar[Effect]
+    EFFECT_DELETED: _ClassVar[Effect]
+    EFFECT_PAUSED: _ClassVar[Effect]
+    EFFECT_RESUMED: _ClassVar[Effect]
+
+class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    OUTCOME_UNSPECIFIED: _ClassVar[Outcome]
+    OUTCOME_WAITING: _ClassVar[Outcome]
+    OUTCOME_RUNNING: _ClassVar[Outcome]
+    OUTCOME_SUCCEEDED: _ClassVar[Outcome]
+    OUTCOME_FAILED: _ClassVar[Outcome]
+    OUTCOME_CANCELLED: _ClassVar[Outcome]
+    OUTCOME_LOST: _ClassVar[Outcome]
+    OUTCOME_SKIPPED: _ClassVar[Outcome]
+    OUTCOME_PAUSED: _ClassVar[Outcome]
+    OUTCOME_EXPIRED: _ClassVar[Outcome]
+EFFECT_UNSPECIFIED: Effect
+EFFECT_CREATED: Effect
+EFFECT_UPDATED: Effect
+EFFECT_DELETED: Effect
+EFFECT_PAUSED: Effect
+EFFECT_RESUMED: Effect
+OUTCOME_UNSPECIFIED: Outcome
+OUTCOME_WAITING: Outcome
+OUTCOME_RUNNING: Outcome
+OUTCOME_SUCCEEDED: Outcome
+OUTCOME_FAILED: Outcome
+OUTCOME_CANCELLED: Outcome
+OUTCOME_LOST: Outcome
+OUTCOME_SKIPPED: Outcome
+OUTCOME_PAUSED: Outcome
+OUTCOME_EXPIRED: Outcome
+
+class UpsertJobRequest(_message.Message):
+    __slots__ = ("job", "update_mask")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
+    job: _definitions_pb2.Job
+    update_mask: _field_mask_pb2.FieldMask
+    def __init__(self, job: _Optional[_Union[_definitions_pb2.Job, _Mapping]] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ...) -> None: ...
+
+class UpsertJobResponse(_message.Message):
+    __slots__ = ("job", "changes", "warnings")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    job: _definitions_pb2.Job
+    changes: _containers.RepeatedCompositeFieldContainer[Change]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, job: _Optional[_Union[_definitions_pb2.Job, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class BatchUpsertRequest(_message.Message):
+    __slots__ = ("jobs", "triggers", "calendars", "groups", "from_manifest", "validate_only")
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    TRIGGERS_FIELD_NUMBER: _ClassVar[int]
+    CALENDARS_FIELD_NUMBER: _ClassVar[int]
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
+    FROM_MANIFEST_FIELD_NUMBER: _ClassVar[int]
+    VALIDATE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    jobs: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Job]
+    triggers: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Trigger]
+    calendars: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Calendar]
+    groups: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Group]
+    from_manifest: bool
+    validate_only: bool
+    def __init__(self, jobs: _Optional[_Iterable[_Union[_definitions_pb2.Job, _Mapping]]] = ..., triggers: _Optional[_Iterable[_Union[_definitions_pb2.Trigger, _Mapping]]] = ..., calendars: _Optional[_Iterable[_Union[_definitions_pb2.Calendar, _Mapping]]] = ..., groups: _Optional[_Iterable[_Union[_definitions_pb2.Group, _Mapping]]] = ..., from_manifest: bool = ..., validate_only: bool = ...) -> None: ...
+
+class BatchUpsertResponse(_message.Message):
+    __slots__ = ("changes", "warnings")
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    changes: _containers.RepeatedCompositeFieldContainer[Change]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Change(_message.Message):
+    __slots__ = ("kind", "target", "effect")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    EFFECT_FIELD_NUMBER: _ClassVar[int]
+    kind: _definitions_pb2.Kind
+    target: str
+    effect: Effect
+    def __init__(self, kind: _Optional[_Union[_definitions_pb2.Kind, str]] = ..., target: _Optional[str] = ..., effect: _Optional[_Union[Effect, str]] = ...) -> None: ...
+
+class GetJobRequest(_message.Message):
+    __slots__ = ("job",)
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    def __init__(self, job: _Optional[str] = ...) -> None: ...
+
+class ListJobsRequest(_message.Message):
+    __slots__ = ("group", "page_size", "page_token", "search")
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    page_size: int
+    page_token: str
+    search: str
+    def __init__(self, group: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ..., search: _Optional[str] = ...) -> None: ...
+
+class ListJobsResponse(_message.Message):
+    __slots__ = ("jobs", "next_page_token")
+    JOBS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    jobs: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Job]
+    next_page_token: str
+    def __init__(self, jobs: _Optional[_Iterable[_Union[_definitions_pb2.Job, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class DeleteJobRequest(_message.Message):
+    __slots__ = ("job", "version")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    version: int
+    def __init__(self, job: _Optional[str] = ..., version: _Optional[int] = ...) -> None: ...
+
+class DeleteJobResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class PauseJobRequest(_message.Message):
+    __slots__ = ("job",)
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    def __init__(self, job: _Optional[str] = ...) -> None: ...
+
+class ResumeJobRequest(_message.Message):
+    __slots__ = ("job", "catch_up")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    CATCH_UP_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    catch_up: bool
+    def __init__(self, job: _Optional[str] = ..., catch_up: bool = ...) -> None: ...
+
+class RunJobRequest(_message.Message):
+    __slots__ = ("job", "overrides", "request_id")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    OVERRIDES_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    overrides: _definitions_pb2.Overrides
+    request_id: str
+    def __init__(self, job: _Optional[str] = ..., overrides: _Optional[_Union[_definitions_pb2.Overrides, _Mapping]] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class BackfillJobRequest(_message.Message):
+    __slots__ = ("job", "from_time", "to_time", "trigger", "request_id")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    FROM_TIME_FIELD_NUMBER: _ClassVar[int]
+    TO_TIME_FIELD_NUMBER: _ClassVar[int]
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    from_time: _timestamp_pb2.Timestamp
+    to_time: _timestamp_pb2.Timestamp
+    trigger: str
+    request_id: str
+    def __init__(self, job: _Optional[str] = ..., from_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., to_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., trigger: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class BackfillJobResponse(_message.Message):
+    __slots__ = ("execution_ids",)
+    EXECUTION_IDS_FIELD_NUMBER: _ClassVar[int]
+    execution_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, execution_ids: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class SetJobStateRequest(_message.Message):
+    __slots__ = ("job", "state_json")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    STATE_JSON_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    state_json: str
+    def __init__(self, job: _Optional[str] = ..., state_json: _Optional[str] = ...) -> None: ...
+
+class UpsertTriggerRequest(_message.Message):
+    __slots__ = ("trigger", "update_mask")
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
+    trigger: _definitions_pb2.Trigger
+    update_mask: _field_mask_pb2.FieldMask
+    def __init__(self, trigger: _Optional[_Union[_definitions_pb2.Trigger, _Mapping]] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ...) -> None: ...
+
+class UpsertTriggerResponse(_message.Message):
+    __slots__ = ("trigger", "changes", "warnings")
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    trigger: _definitions_pb2.Trigger
+    changes: _containers.RepeatedCompositeFieldContainer[Change]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, trigger: _Optional[_Union[_definitions_pb2.Trigger, _Mapping]] = ..., changes: _Optional[_Iterable[_Union[Change, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetTriggerRequest(_message.Message):
+    __slots__ = ("trigger",)
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    trigger: str
+    def __init__(self, trigger: _Optional[str] = ...) -> None: ...
+
+class ListTriggersRequest(_message.Message):
+    __slots__ = ("group", "job", "page_size", "page_token")
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    job: str
+    page_size: int
+    page_token: str
+    def __init__(self, group: _Optional[str] = ..., job: _Optional[str] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListTriggersResponse(_message.Message):
+    __slots__ = ("triggers", "next_page_token")
+    TRIGGERS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    triggers: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Trigger]
+    next_page_token: str
+    def __init__(self, triggers: _Optional[_Iterable[_Union[_definitions_pb2.Trigger, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class DeleteTriggerRequest(_message.Message):
+    __slots__ = ("trigger", "version")
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
+    trigger: str
+    version: int
+    def __init__(self, trigger: _Optional[str] = ..., version: _Optional[int] = ...) -> None: ...
+
+class DeleteTriggerResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class PauseTriggerRequest(_message.Message):
+    __slots__ = ("trigger",)
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    trigger: str
+    def __init__(self, trigger: _Optional[str] = ...) -> None: ...
+
+class ResumeTriggerRequest(_message.Message):
+    __slots__ = ("trigger", "catch_up")
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    CATCH_UP_FIELD_NUMBER: _ClassVar[int]
+    trigger: str
+    catch_up: bool
+    def __init__(self, trigger: _Optional[str] = ..., catch_up: bool = ...) -> None: ...
+
+class PreviewTriggerRequest(_message.Message):
+    __slots__ = ("trigger", "after_time", "count")
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    AFTER_TIME_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    trigger: _definitions_pb2.Trigger
+    after_time: _timestamp_pb2.Timestamp
+    count: int
+    def __init__(self, trigger: _Optional[_Union[_definitions_pb2.Trigger, _Mapping]] = ..., after_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., count: _Optional[int] = ...) -> None: ...
+
+class PreviewTriggerResponse(_message.Message):
+    __slots__ = ("summary", "next_times", "warnings")
+    SUMMARY_FIELD_NUMBER: _ClassVar[int]
+    NEXT_TIMES_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    summary: str
+    next_times: _containers.RepeatedCompositeFieldContainer[_timestamp_pb2.Timestamp]
+    warnings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, summary: _Optional[str] = ..., next_times: _Optional[_Iterable[_Union[_timestamp_pb2.Timestamp, _Mapping]]] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class GetGroupRequest(_message.Message):
+    __slots__ = ("group",)
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    def __init__(self, group: _Optional[str] = ...) -> None: ...
+
+class ListGroupsRequest(_message.Message):
+    __slots__ = ("page_size", "page_token")
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    page_size: int
+    page_token: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListGroupsResponse(_message.Message):
+    __slots__ = ("groups", "next_page_token")
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    groups: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Group]
+    next_page_token: str
+    def __init__(self, groups: _Optional[_Iterable[_Union[_definitions_pb2.Group, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class PauseGroupRequest(_message.Message):
+    __slots__ = ("group",)
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    def __init__(self, group: _Optional[str] = ...) -> None: ...
+
+class ResumeGroupRequest(_message.Message):
+    __slots__ = ("group", "catch_up")
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    CATCH_UP_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    catch_up: bool
+    def __init__(self, group: _Optional[str] = ..., catch_up: bool = ...) -> None: ...
+
+class DeleteGroupRequest(_message.Message):
+    __slots__ = ("group",)
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    group: str
+    def __init__(self, group: _Optional[str] = ...) -> None: ...
+
+class DeleteGroupResponse(_message.Message):
+    __slots__ = ("deleted_job_count",)
+    DELETED_JOB_COUNT_FIELD_NUMBER: _ClassVar[int]
+    deleted_job_count: int
+    def __init__(self, deleted_job_count: _Optional[int] = ...) -> None: ...
+
+class UpsertCalendarRequest(_message.Message):
+    __slots__ = ("calendar", "update_mask")
+    CALENDAR_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_MASK_FIELD_NUMBER: _ClassVar[int]
+    calendar: _definitions_pb2.Calendar
+    update_mask: _field_mask_pb2.FieldMask
+    def __init__(self, calendar: _Optional[_Union[_definitions_pb2.Calendar, _Mapping]] = ..., update_mask: _Optional[_Union[_field_mask_pb2.FieldMask, _Mapping]] = ...) -> None: ...
+
+class GetCalendarRequest(_message.Message):
+    __slots__ = ("calendar",)
+    CALENDAR_FIELD_NUMBER: _ClassVar[int]
+    calendar: str
+    def __init__(self, calendar: _Optional[str] = ...) -> None: ...
+
+class ListCalendarsRequest(_message.Message):
+    __slots__ = ("page_size", "page_token")
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    page_size: int
+    page_token: str
+    def __init__(self, page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListCalendarsResponse(_message.Message):
+    __slots__ = ("calendars", "next_page_token")
+    CALENDARS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    calendars: _containers.RepeatedCompositeFieldContainer[_definitions_pb2.Calendar]
+    next_page_token: str
+    def __init__(self, calendars: _Optional[_Iterable[_Union[_definitions_pb2.Calendar, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class DeleteCalendarRequest(_message.Message):
+    __slots__ = ("calendar",)
+    CALENDAR_FIELD_NUMBER: _ClassVar[int]
+    calendar: str
+    def __init__(self, calendar: _Optional[str] = ...) -> None: ...
+
+class DeleteCalendarResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class GetExecutionRequest(_message.Message):
+    __slots__ = ("id",)
+    ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    def __init__(self, id: _Optional[str] = ...) -> None: ...
+
+class ListExecutionsRequest(_message.Message):
+    __slots__ = ("job", "trigger", "group", "status", "since_time", "page_size", "page_token")
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    GROUP_FIELD_NUMBER: _ClassVar[int]
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    SINCE_TIME_FIELD_NUMBER: _ClassVar[int]
+    PAGE_SIZE_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    job: str
+    trigger: str
+    group: str
+    status: _execution_pb2.Status
+    since_time: _timestamp_pb2.Timestamp
+    page_size: int
+    page_token: str
+    def __init__(self, job: _Optional[str] = ..., trigger: _Optional[str] = ..., group: _Optional[str] = ..., status: _Optional[_Union[_execution_pb2.Status, str]] = ..., since_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., page_size: _Optional[int] = ..., page_token: _Optional[str] = ...) -> None: ...
+
+class ListExecutionsResponse(_message.Message):
+    __slots__ = ("executions", "next_page_token")
+    EXECUTIONS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    executions: _containers.RepeatedCompositeFieldContainer[_execution_pb2.Execution]
+    next_page_token: str
+    def __init__(self, executions: _Optional[_Iterable[_Union[_execution_pb2.Execution, _Mapping]]] = ..., next_page_token: _Optional[str] = ...) -> None: ...
+
+class CancelExecutionRequest(_message.Message):
+    __slots__ = ("id", "force")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    force: bool
+    def __init__(self, id: _Optional[str] = ..., force: bool = ...) -> None: ...
+
+class RetryExecutionRequest(_message.Message):
+    __slots__ = ("id", "request_id")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    request_id: str
+    def __init__(self, id: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class ReadLogRequest(_message.Message):
+    __slots__ = ("id", "page_token", "wait")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    WAIT_FIELD_NUMBER: _ClassVar[int]
+    id: str
+    page_token: str
+    wait: bool
+    def __init__(self, id: _Optional[str] = ..., page_token: _Optional[str] = ..., wait: bool = ...) -> None: ...
+
+class ReadLogResponse(_message.Message):
+    __slots__ = ("parts", "next_page_token", "finished", "more")
+    PARTS_FIELD_NUMBER: _ClassVar[int]
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    FINISHED_FIELD_NUMBER: _ClassVar[int]
+    MORE_FIELD_NUMBER: _ClassVar[int]
+    parts: _containers.RepeatedCompositeFieldContainer[LogText]
+    next_page_token: str
+    finished: bool
+    more: bool
+    def __init__(self, parts: _Optional[_Iterable[_Union[LogText, _Mapping]]] = ..., next_page_token: _Optional[str] = ..., finished: bool = ..., more: bool = ...) -> None: ...
+
+class LogText(_message.Message):
+    __slots__ = ("attempt", "text")
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    attempt: int
+    text: str
+    def __init__(self, attempt: _Optional[int] = ..., text: _Optional[str] = ...) -> None: ...
+
+class WhyRequest(_message.Message):
+    __slots__ = ("key", "at_time", "trigger_only")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    AT_TIME_FIELD_NUMBER: _ClassVar[int]
+    TRIGGER_ONLY_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    at_time: _timestamp_pb2.Timestamp
+    trigger_only: bool
+    def __init__(self, key: _Optional[str] = ..., at_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., trigger_only: bool = ...) -> None: ...
+
+class WhyResponse(_message.Message):
+    __slots__ = ("slot_time", "outcome", "reason", "job", "trigger", "execution_id")
+    SLOT_TIME_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    JOB_FIELD_NUMBER: _ClassVar[int]
+    TRIGGER_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_ID_FIELD_NUMBER: _ClassVar[int]
+    slot_time: _timestamp_pb2.Timestamp
+    outcome: Outcome
+    reason: str
+    job: str
+    trigger: str
+    execution_id: str
+    def __init__(self, slot_time: _Optional[_Union[_timestamp_pb2.Timestamp, _Mapping]] = ..., outcome: _Optional[_Union[Outcome, str]] = ..., reason: _Optional[str] = ..., job: _Optional[str] = ..., trigger: _Optional[str] = ..., execution_id: _Optional[str] = ...) -> None: ...
