@@ -7,6 +7,7 @@ pub mod harness;
 
 mod api;
 mod commands;
+mod console;
 mod import;
 mod operations;
 mod policies;

@@ -156,7 +156,13 @@ impl Rig {
     }
 
     pub async fn job_keys(&self) -> Vec<String> {
-        self.store.jobs(&Scope::default(), "", 100_000).await.unwrap().jobs().map(|job| job.key.to_string()).collect()
+        self.store
+            .jobs(&Scope::default(), "", "", 100_000)
+            .await
+            .unwrap()
+            .jobs()
+            .map(|job| job.key.to_string())
+            .collect()
     }
 
     pub async fn why(&self, key_text: &str, at: Timestamp) -> Answer {

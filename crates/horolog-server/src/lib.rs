@@ -5,6 +5,7 @@
 mod access;
 mod alerts;
 mod api;
+mod console;
 mod engine;
 mod listen;
 mod node;

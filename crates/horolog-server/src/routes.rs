@@ -18,7 +18,7 @@ use http::{HeaderMap, StatusCode, header::CONTENT_TYPE};
 use tonic::{Code, service::Routes};
 use tonic_health::{ServingStatus, server::HealthReporter};
 
-use crate::{access, api::Api, node::Node, telemetry, work::Work};
+use crate::{access, api::Api, console, node::Node, telemetry, work::Work};
 
 #[derive(Clone)]
 pub struct Routers {
@@ -44,7 +44,7 @@ pub fn routers(node: &Arc<Node>) -> Result<(Routers, HealthReporter), tonic_refl
     let (reporter, health) = tonic_health::server::health_reporter();
     let open = Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness)).with_state(node.clone());
     let open = Routes::from(open).add_service(health).into_axum_router();
-    let pages = Router::new().route("/metrics", get(telemetry::scrape)).with_state(node.clone());
+    let pages = console::router().route("/metrics", get(telemetry::scrape)).with_state(node.clone());
     let all = open.clone().merge(guarded).merge(pages).fallback(unknown);
     Ok((Routers { all, health_only: open.fallback(uncertified) }, reporter))
 }

@@ -24,6 +24,10 @@ impl<E: Into<Error>> From<E> for Failure {
 }
 
 impl Failure {
+    pub fn violations(&self) -> &[Violation] {
+        if let Error::Refused(Refusal::Invalid(violations)) = &self.0 { violations } else { &[] }
+    }
+
     pub fn into_http(self) -> (StatusCode, String) {
         let status = self.into_status();
         let code = match status.code() {

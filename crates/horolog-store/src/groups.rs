@@ -63,6 +63,11 @@ impl Store {
         })
     }
 
+    /// The first ones, without the cost of counting their jobs.
+    pub async fn group_names(&self, scope: &Scope, limit: usize) -> Result<Vec<String>> {
+        transact!(self, Mode::Read, |tx| tx.group_names(scope, String::new(), limit))
+    }
+
     /// A group may be paused before it has anything.
     pub async fn switch_group(&self, name: &str, switch: Switch, actor: &str) -> Result<GroupView> {
         transact!(self, Mode::Change, |tx| async {

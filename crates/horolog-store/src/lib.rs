@@ -39,8 +39,8 @@ pub use self::{
     groups::GroupView,
     nodes::{NodeInfo, Pulse},
     read::{
-        Backlog, ClusterStatus, ExecutionFilter, Gauges, JobsView, LogPage, LogPlace, NodeStatus, TriggerFilter,
-        WorkerStatus,
+        Backlog, ClusterStatus, ExecutionFilter, Gauges, JobsView, LogPage, LogPlace, NodeStatus, Outcome,
+        TriggerFilter, Troubles, WorkerStatus,
     },
     runs::Request,
     scratch::Scratch,

@@ -24,7 +24,9 @@ pub async fn gather<T, F: Future<Output = Result<(Vec<T>, String), Error>>>(
 /// An empty `group` means every group.
 pub async fn jobs(client: &Client, group: &str) -> Result<Vec<Job>, Error> {
     let page = |page_size, page_token| async move {
-        let page = client.list_jobs(ListJobsRequest { group: group.to_owned(), page_size, page_token }).await?;
+        let page = client
+            .list_jobs(ListJobsRequest { group: group.to_owned(), page_size, page_token, ..Default::default() })
+            .await?;
         Ok((page.jobs, page.next_page_token))
     };
     Ok(gather(ALL, page).await?.0)

@@ -1,6 +1,13 @@
 //! Calls on jobs.
 
-use horolog_core::{definition::Kind, key::Key, pause::Switch, refusal::Refusal};
+use horolog_core::{
+    definition::Kind,
+    key::Key,
+    limits,
+    pause::Switch,
+    refusal::Refusal,
+    violation::{check_limit, require},
+};
 use horolog_proto::v1;
 
 use super::{Call, expected, page::Page, render, required};
@@ -32,7 +39,10 @@ impl Call {
 
     pub async fn list_jobs(&self, request: v1::ListJobsRequest) -> Result<v1::ListJobsResponse> {
         let page = Page::new(request.page_size, &request.page_token)?;
-        let view = self.node.store.jobs(&self.groups(&request.group)?, page.after_name(), page.fetch()).await?;
+        let search = request.search.trim();
+        check_limit("search", search.chars().count(), 2 * limits::NAME_CHARS + 1, "characters")?;
+        require(!search.contains(char::is_control), "search", "it has a control character; remove it")?;
+        let view = self.node.store.jobs(&self.groups(&request.group)?, search, page.after_name(), page.fetch()).await?;
         let jobs = view.jobs().map(|job| (job.key.to_string(), render::job(job, &self.caller.scope, &view.cx)));
         let (jobs, next_page_token) = page.fill(jobs);
         Ok(v1::ListJobsResponse { jobs, next_page_token })

@@ -15,7 +15,7 @@ use crate::{
     db::{Mode, Row, Tx},
 };
 
-const OVERDUE_AFTER: Length = Length::from_secs(5);
+pub(super) const OVERDUE_AFTER: Length = Length::from_secs(5);
 const WORKERS_SHOWN: usize = 1_000;
 const TROUBLES_SHOWN: usize = 100;
 

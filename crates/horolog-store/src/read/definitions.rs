@@ -59,9 +59,18 @@ impl Store {
         })
     }
 
-    pub async fn jobs(&self, groups: &Scope, after: &str, limit: usize) -> Result<JobsView> {
+    /// `search` is the beginning of a key if it has a slash, and otherwise any part of it.
+    pub async fn jobs(&self, groups: &Scope, search: &str, after: &str, limit: usize) -> Result<JobsView> {
+        let beginning = search.contains('/').then_some(search);
+        let literal = search.to_ascii_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let pattern = (beginning.is_none() && !search.is_empty()).then(|| format!("%{literal}%"));
         transact!(self, Mode::Read, |tx| async {
-            let query = || sql!("SELECT id FROM job_definitions WHERE deleted_at IS NULL");
+            let query = || {
+                sql!("SELECT id FROM job_definitions WHERE deleted_at IS NULL")
+                    .and("key >= ?", beginning)
+                    .and("key < ?", beginning.map(|text| format!("{text}{}", char::MAX)))
+                    .and("lower(key) LIKE ? ESCAPE '!'", pattern.as_deref())
+            };
             let ids = values(tx.by_key(query, groups, after, limit).await?)?;
             tx.view_jobs(ids).await
         })

@@ -5,6 +5,7 @@ mod definitions;
 mod executions;
 mod gauges;
 mod logs;
+mod overview;
 mod why;
 
 pub use self::{
@@ -13,4 +14,5 @@ pub use self::{
     executions::ExecutionFilter,
     gauges::Gauges,
     logs::{LogPage, LogPlace},
+    overview::{Outcome, Troubles},
 };

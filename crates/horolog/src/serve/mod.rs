@@ -104,6 +104,7 @@ pub async fn run(args: Args, shutdown: CancellationToken) -> Result<()> {
     let Some(server) = shutdown.run_until_cancelled(Server::start(config)).await else { return Ok(()) };
     let mut server = server?;
     tracing::info!(node = server.name(), standby = args.standby, "listening on {scheme}://{}", server.address());
+    tracing::info!("the console is at {scheme}://{}/console", server.address());
     if scheme == "http" && !server.address().ip().is_loopback() {
         tracing::warn!("tokens cross the network unencrypted; give --tls-cert and --tls-key, or end TLS in a proxy");
     }

@@ -1,0 +1,48 @@
+//! Forms for jobs, triggers and calendars. Each changes only the fields that it shows, and keeps the rest.
+
+pub mod calendar;
+mod form;
+pub mod job;
+pub mod schedule;
+pub mod trigger;
+
+use horolog_core::{access::Permission, refusal::Refusal, violation::Violation};
+use horolog_proto::convert::length_to_proto;
+
+use super::{fields::Fields, visit::Visit};
+use crate::status::{Failure, Result};
+
+/// Viewers get no forms. Saving is checked like any other call.
+fn require(v: &Visit, permission: Permission) -> Result<()> {
+    Ok(v.api.caller().permit(permission)?)
+}
+
+/// Upserting would silently replace what has that name.
+fn require_vacant<T>(v: &Visit, field: &str, found: Result<T>) -> Result<()> {
+    match found {
+        Ok(_) => Err(Violation::new(field, v.t("That name is taken. Choose another.")).into()),
+        Err(Failure(horolog_store::Error::Refused(Refusal::NotFound(_) | Refusal::Invalid(_)))) => Ok(()),
+        Err(other) => Err(other),
+    }
+}
+
+fn length(fields: &Fields, name: &str) -> Result<Option<prost_types::Duration>, Violation> {
+    let read = || fields.get(name).parse().map(length_to_proto).map_err(|fault| Violation::new(name, fault));
+    fields.has(name).then(read).transpose()
+}
+
+/// 0 if it is left empty.
+fn number<N: std::str::FromStr + Default>(v: &Visit, name: &str) -> Result<N, Violation> {
+    let read = || v.fields.get(name).parse().map_err(|_| Violation::new(name, v.t("Give a whole number.")));
+    if v.fields.has(name) { read() } else { Ok(N::default()) }
+}
+
+fn unless_zero(number: impl Into<u64>) -> String {
+    Some(number.into()).filter(|&number| number != 0).map(|number| number.to_string()).unwrap_or_default()
+}
+
+/// However people separate the items of a list.
+fn items(text: &str) -> Vec<String> {
+    let is_gap = |letter: char| letter.is_whitespace() || ",;，；、".contains(letter);
+    text.split(is_gap).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+}

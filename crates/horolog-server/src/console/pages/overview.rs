@@ -1,0 +1,145 @@
+//! The first page: what needs attention, what ran, what is coming, and the cluster.
+
+use axum::response::Response;
+use horolog_core::access::Permission;
+use horolog_proto::v1;
+use jiff::SignedDuration;
+use maud::{Markup, html};
+
+use crate::{
+    api::Overview,
+    console::{
+        charts, execution_link, layout, link,
+        parts::{self, badge, empty, table, text},
+        visit::Visit,
+    },
+    status::Result,
+};
+
+const WORKERS_SHOWN: usize = 20;
+const HANDLERS_SHOWN: usize = 3;
+
+pub async fn overview(v: &Visit) -> Result<Response> {
+    let hours = if v.fields.get("hours") == "24" { 24 } else { 1 };
+    let overview = v.api.overview(SignedDuration::from_hours(hours)).await?;
+    let cluster = match v.may(Permission::ReadCluster) {
+        true => Some(v.api.get_cluster_status(().into()).await?),
+        false => None,
+    };
+    let troubles = troubles(v, &overview, cluster.as_ref()).await;
+    let body = html! {
+        .heading { h1 { (v.t("Overview")) } @if v.may_change() { a.button.primary href=(link("/job/edit", &[])) { (v.t("New job")) } } }
+        #live data-refresh="15" {
+            section.card {
+                h2 { (v.t("Needs attention")) }
+                @if troubles.is_empty() {
+                    p.calm { (v.t("Nothing is failing, overdue or waiting for a worker.")) }
+                } @else {
+                    ul.troubles { @for trouble in troubles { li { (trouble) } } }
+                }
+                @if overview.troubles.failing.len() > Overview::TROUBLES {
+                    a href=(link("/executions", &[("status", "STATUS_FAILED")])) { (v.t("More failures")) } " "
+                }
+                @if overview.troubles.unstarted.len() > Overview::TROUBLES {
+                    a href=(link("/executions", &[("status", "STATUS_WAITING")])) { (v.t("More that wait")) }
+                }
+            }
+            section.card {
+                .heading {
+                    h2 { (v.t("What ran")) }
+                    nav.tabs {
+                        @for (own, name) in [(1, v.t("Last hour")), (24, v.t("Last 24 hours"))] {
+                            a href=(link("", &[("hours", &own.to_string())])) aria-current=[(own == hours).then_some("true")] { (name) }
+                        }
+                    }
+                }
+                @if overview.outcomes.is_empty() {
+                    (empty(v.t("Nothing has run in this time"), v.t("Outcomes appear here as executions end.")))
+                } @else {
+                    (charts::past(v, &overview))
+                    @if overview.since > overview.now - SignedDuration::from_hours(hours) {
+                        p.hint { (v.say("These are the latest {} executions.", &[&overview.outcomes.len()])) }
+                    }
+                }
+            }
+            section.card {
+                h2 { (v.t("The coming 24 hours")) }
+                @if overview.coming.iter().all(|crowd| crowd.triggers == 0) {
+                    (empty(v.t("Nothing is due"), v.t("A job runs by itself once it has a trigger.")))
+                } @else {
+                    (charts::coming(v, &overview))
+                }
+            }
+            @if let Some(cluster) = &cluster { (members(v, cluster)) }
+        }
+    };
+    Ok(layout::page(v, v.t("Overview"), "", body))
+}
+
+/// One that has gone since it was counted is left out.
+async fn troubles(v: &Visit, overview: &Overview, cluster: Option<&v1::ClusterStatus>) -> Vec<Markup> {
+    let line = |names, subject: Markup, detail: Markup| html! { (badge(names)) (subject) div { (detail) } };
+    let about = |names, execution: &v1::Execution| {
+        let detail = html! { a.plain href=(execution_link(&execution.id)) { (parts::gist(v, execution)) } };
+        html! { (line(names, parts::job_name(&execution.job), detail)) span.muted { (parts::time(v, execution.schedule_time, "")) } }
+    };
+    let mut lines = Vec::new();
+    for job in overview.troubles.failing.iter().take(Overview::TROUBLES) {
+        let latest =
+            v.api.list_executions(v1::ListExecutionsRequest { page_size: 10, ..job.into() }).await.unwrap_or_default();
+        let failure =
+            latest.executions.iter().find(|one| matches!(one.status(), v1::Status::Failed | v1::Status::Lost));
+        let names = ("failed", v.t("Failing"));
+        lines
+            .push(failure.map_or_else(|| line(names, parts::job_name(job), html! {}), |failure| about(names, failure)));
+    }
+    for id in overview.troubles.unstarted.iter().take(Overview::TROUBLES) {
+        let Ok(execution) = v.api.get_execution(id.to_string().into()).await else { continue };
+        match execution.wait_reason() {
+            v1::WaitReason::NoWorker => lines.push(about(("waiting", v.t("No worker")), &execution)),
+            v1::WaitReason::Unspecified | v1::WaitReason::Paused => {}
+            _ => lines.push(about(("waiting", v.t("Overdue")), &execution)),
+        }
+    }
+    for broken in cluster.iter().flat_map(|cluster| &cluster.problems).take(Overview::TROUBLES) {
+        lines.push(line(("failed", v.t("Cannot fire")), html! { span { (broken.trigger) } }, text(&broken.problem)));
+    }
+    if let Some(cluster) = cluster.filter(|cluster| cluster.overdue_count > 0) {
+        let subject = html! { span { (v.say("Triggers: {}", &[&cluster.overdue_count])) } };
+        let detail =
+            html! { (v.t("No node has fired them since")) " " (parts::time(v, cluster.oldest_overdue_time, "")) };
+        lines.insert(0, line(("failed", v.t("Overdue")), subject, detail));
+    }
+    lines
+}
+
+fn members(v: &Visit, cluster: &v1::ClusterStatus) -> Markup {
+    let node = |node: &v1::Node| {
+        let name = html! { (node.name) @if node.standby { " " (badge(("paused", v.t("Standby")))) } };
+        [name, text(&node.version), parts::time(v, node.start_time, "")]
+    };
+    let worker = |worker: &v1::Worker| {
+        let name = html! { (worker.name) @for (name, value) in &worker.labels { " " span.tag { (name) "=" (value) } } };
+        let handlers = html! {
+            @for handler in worker.handlers.iter().take(HANDLERS_SHOWN) { code { (parts::handler(Some(handler))) } " " }
+            @if worker.handlers.len() > HANDLERS_SHOWN { span.muted { "+" (worker.handlers.len() - HANDLERS_SHOWN) } }
+        };
+        [name, html! { span.figure { (worker.running_count) " / " (worker.capacity) } }, handlers]
+    };
+    html! {
+        .pair {
+            section.card {
+                h2 { (v.t("Nodes")) " " span.muted { (cluster.nodes.len()) } }
+                (table([v.t("Name"), v.t("Version"), v.t("Up since")], cluster.nodes.iter().map(node)))
+            }
+            section.card {
+                h2 { (v.t("Workers")) " " span.muted { (cluster.worker_count) } }
+                @if cluster.workers.is_empty() {
+                    (empty(v.t("No worker is connected"), v.t("Jobs wait until one is. Start one with horolog worker, or with an SDK.")))
+                } @else {
+                    (table([v.t("Name"), v.t("Running"), v.t("Handlers")], cluster.workers.iter().take(WORKERS_SHOWN).map(worker)))
+                }
+            }
+        }
+    }
+}

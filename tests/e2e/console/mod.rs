@@ -1,0 +1,7 @@
+//! The web console, in headless Chromium and over plain HTTP.
+
+mod browser;
+mod editing;
+mod guards;
+mod journey;
+mod pages;
