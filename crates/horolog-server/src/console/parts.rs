@@ -12,7 +12,7 @@ const MOMENT: &str = "%Y-%m-%d %H:%M:%S";
 /// With a trigger's `zone`, its own time is at hand.
 pub fn instant(v: &Viewer, instant: Timestamp, zone: &str) -> Markup {
     let zone = Some(zone).filter(|zone| !zone.is_empty()).unwrap_or("UTC");
-    let own = zone.parse::<horolog_schedule::Zone>().ok().map(|own| instant.to_zoned(own.time_zone().clone()));
+    let own = zone.parse::<horolog_schedule::Zone>().ok().map(|own| instant.to_zoned_datetime(own.time_zone().clone()));
     let title = own.map(|own| format!("{} {zone}", own.strftime("%Y-%m-%d %H:%M:%S%.f")));
     html! { time datetime=(instant) title=[title] { (v.clock(instant, MOMENT)) } }
 }
@@ -25,7 +25,7 @@ pub fn time(v: &Viewer, time: Option<prost_types::Timestamp>, zone: &str) -> Mar
 pub fn time_in_both_zones(v: &Viewer, when: Option<prost_types::Timestamp>, zone: &str) -> Markup {
     let zone = Some(zone).filter(|zone| !zone.is_empty()).unwrap_or("UTC");
     let own = when.and_then(from_proto).zip(zone.parse::<horolog_schedule::Zone>().ok());
-    let own = own.map(|(when, own)| when.to_zoned(own.time_zone().clone()));
+    let own = own.map(|(when, own)| when.to_zoned_datetime(own.time_zone().clone()));
     html! {
         (time(v, when, zone))
         @if let Some(own) = own.filter(|own| own.offset() != v.zone.to_offset(own.timestamp())) {

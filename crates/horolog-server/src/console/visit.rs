@@ -61,7 +61,7 @@ impl Viewer {
     }
 
     pub fn clock(&self, instant: Timestamp, format: &str) -> String {
-        instant.to_zoned(self.zone.clone()).strftime(format).to_string()
+        instant.to_zoned_datetime(self.zone.clone()).strftime(format).to_string()
     }
 }
 

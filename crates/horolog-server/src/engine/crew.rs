@@ -12,6 +12,7 @@ use horolog_store::{Error, Started};
 
 use crate::{node::Node, work::Session};
 
+#[derive(Clone)]
 pub struct Crew {
     node_name: String,
     members: Vec<Member>,
@@ -20,6 +21,7 @@ pub struct Crew {
     able: HashMap<Route, Vec<usize>>,
 }
 
+#[derive(Clone)]
 struct Member {
     session: Arc<Session>,
     offer: Arc<Offer>,
@@ -47,6 +49,16 @@ impl Crew {
 
     pub fn room(&self) -> usize {
         self.members.iter().map(|member| member.room).sum()
+    }
+
+    /// Gives about half of each member's room away, for a second transaction.
+    pub fn split_off(&mut self) -> Self {
+        let mut other = self.clone();
+        for (turn, (kept, given)) in self.members.iter_mut().zip(&mut other.members).enumerate() {
+            given.room = (kept.room + turn % 2) / 2;
+            kept.room -= given.room;
+        }
+        other
     }
 
     /// How much room there is for a need, and in which groups. `None` if no member meets it.

@@ -59,6 +59,12 @@ impl Rest {
     }
 }
 
+struct Fired {
+    found: usize,
+    is_full: bool,
+    left_waiting: bool,
+}
+
 struct Starter {
     node: Arc<Node>,
     turn: usize,
@@ -193,12 +199,18 @@ impl Starter {
             rest.wants_room |= room == 0;
             return Ok(());
         }
-        // Firing no more than can start saves each execution a stay in its queue.
-        let limit = if room == 0 || self.left_waiting { BATCH } else { room.min(BATCH) };
-        let started = self.node.store.fire(limit, &mut crew).await;
-        let (found, started) = crew.deliver(started)?;
-        let found: usize = found.iter().sum();
-        (self.full_batch_at, self.left_waiting) = ((found == limit).then(Instant::now), started < found.min(room));
+        // In a burst, the database works on one batch while this node works on the other.
+        let is_burst = self.full_batch_at.is_some() && !self.left_waiting && self.node.store.is_clustered();
+        let fired = if is_burst && room >= BATCH {
+            let half = crew.split_off();
+            let (one, other) = tokio::join!(self.fire_batch(crew), self.fire_batch(half));
+            vec![one?, other?]
+        } else {
+            vec![self.fire_batch(crew).await?]
+        };
+        self.full_batch_at = fired.iter().all(|batch| batch.is_full).then(Instant::now);
+        self.left_waiting = fired.iter().any(|batch| batch.left_waiting);
+        let found: usize = fired.iter().map(|batch| batch.found).sum();
         if found == 0 {
             self.fire_backoff.grow(LONGEST_RETRY);
         } else {
@@ -206,5 +218,15 @@ impl Starter {
         }
         rest.at_most(self.fire_backoff.left());
         Ok(())
+    }
+
+    async fn fire_batch(&self, mut crew: Crew) -> Result<Fired> {
+        // Firing no more than can start saves each execution a stay in its queue.
+        let room = crew.room();
+        let limit = if room == 0 || self.left_waiting { BATCH } else { room.min(BATCH) };
+        let started = self.node.store.fire(limit, &mut crew).await;
+        let (found, started) = crew.deliver(started)?;
+        let found: usize = found.iter().sum();
+        Ok(Fired { found, is_full: found == limit, left_waiting: started < found.min(room) })
     }
 }
