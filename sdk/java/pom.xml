@@ -29,6 +29,7 @@
     <dependency><groupId>org.apache.geronimo.specs</groupId><artifactId>geronimo-annotation_1.3_spec</artifactId><version>1.3</version><scope>provided</scope></dependency>
     <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version><scope>test</scope></dependency>
     <dependency><groupId>org.springframework</groupId><artifactId>spring-context</artifactId><version>4.3.30.RELEASE</version><scope>test</scope></dependency>
+    <dependency><groupId>cglib</groupId><artifactId>cglib</artifactId><version>3.3.0</version><scope>test</scope></dependency>
   </dependencies>
 
   <build>

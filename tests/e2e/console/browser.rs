@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::harness::{Node, Port, Site, eventually};
 
 /// Not UTC, and not a whole hour from it.
-pub const ZONE: &str = "Asia/Kolkata";
+pub const ZONE: &str = "Asia/Colombo";
 
 /// It ends with its site.
 pub struct Browser {

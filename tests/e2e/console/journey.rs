@@ -28,13 +28,13 @@ async fn a_job_is_created_run_followed_cancelled_paused_and_deleted() {
     page.pick("At", "08:30").await;
     page.pick("First day", "2099-03-01").await;
     page.pick("Last day", "2099-03-02").await;
-    page.shows("through 2 March 2099").await;
+    page.shows("from 2099-03-01, through 2099-03-02").await;
     page.shows("Sun 2099-03-01 08:30:00\nMon 2099-03-02 08:30:00").await;
     page.press("Save").await;
 
     page.shows("At 08:30 every day").await;
     let trigger = site.rows(["trigger", "get", "reports/morning"]).await.remove(0);
-    assert_eq!((&trigger["next"], &trigger["zone"]), (&json!("2099-03-01T03:00:00Z"), &json!(ZONE)), "{trigger}");
+    assert_eq!((&trigger["next_at"], &trigger["zone"]), (&json!("2099-03-01T03:00:00Z"), &json!(ZONE)), "{trigger}");
 
     page.press("Run now").await;
     page.shows("first line").await;

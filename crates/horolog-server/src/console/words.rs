@@ -33,7 +33,17 @@ pub fn weekday(v: &Viewer, name: &str) -> String {
 pub fn schedule(v: &Viewer, trigger: &v1::Trigger) -> String {
     let mut english = trigger.summary.chars();
     let english = english.next().into_iter().flat_map(char::to_uppercase).chain(english).collect();
-    v.is_chinese.then(|| chinese_schedule(trigger)).flatten().unwrap_or(english)
+    let count = if trigger.count == 0 { String::new() } else { trigger.count.to_string() };
+    let (start, end) = (&trigger.start, &trigger.end);
+    let (pattern, clauses) = match v.is_chinese.then(|| chinese_pattern(trigger)).flatten() {
+        None => (english, vec![(", from ", start, ""), (", through ", end, ""), (", ", &count, " times")]),
+        Some(chinese) => {
+            let (zone, calendar) = (("（", &trigger.zone, "）"), ("，按日历 ", &trigger.calendar, " 排除"));
+            (chinese, vec![zone, ("，自 ", start, " 起"), ("，至 ", end, " 止"), ("，共 ", &count, " 次"), calendar])
+        }
+    };
+    let clauses = clauses.into_iter().filter(|(_, value, _)| !value.is_empty());
+    clauses.fold(pattern, |text, (before, value, after)| format!("{text}{before}{value}{after}"))
 }
 
 fn chinese_weekday(day: Weekday) -> String {
@@ -47,7 +57,7 @@ fn chinese_length(symbols: &str) -> String {
 }
 
 /// `None` for a cron expression that is not of the common kinds.
-fn chinese_schedule(trigger: &v1::Trigger) -> Option<String> {
+fn chinese_pattern(trigger: &v1::Trigger) -> Option<String> {
     let or = |text: &str, default: &str| if text.is_empty() { default } else { text }.to_owned();
     let pattern = match trigger.schedule.as_ref()? {
         Schedule::Cron(cron) => chinese_cron(cron)?,
@@ -74,16 +84,7 @@ fn chinese_schedule(trigger: &v1::Trigger) -> Option<String> {
             }
         }
     };
-    let count = if trigger.count == 0 { String::new() } else { trigger.count.to_string() };
-    let clauses = [
-        ("（", &trigger.zone, "）"),
-        ("，自 ", &trigger.start, " 起"),
-        ("，至 ", &trigger.end, " 止"),
-        ("，共 ", &count, " 次"),
-        ("，按日历 ", &trigger.calendar, " 排除"),
-    ];
-    let clauses = clauses.into_iter().filter(|(_, value, _)| !value.is_empty());
-    Some(clauses.fold(pattern, |text, (before, value, after)| format!("{text}{before}{value}{after}")))
+    Some(pattern)
 }
 
 fn chinese_cron(cron: &str) -> Option<String> {

@@ -16,6 +16,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import net.sf.cglib.proxy.Enhancer;
+import net.sf.cglib.proxy.InvocationHandler;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.junit.Test;
 import org.springframework.aop.framework.ProxyFactory;
@@ -65,9 +67,16 @@ public class BeanChecks {
         }
     }
 
-    private Object proxy(boolean subclass) {
+    private Object subclassProxy() {
+        var target = new Service();
+        return Enhancer.create(Service.class, (InvocationHandler) (proxy, method, args) -> {
+            advised.add(method.getName());
+            return method.invoke(target, args);
+        });
+    }
+
+    private Object springProxy() {
         var factory = new ProxyFactory(new Service());
-        factory.setProxyTargetClass(subclass);
         factory.addAdvice((MethodInterceptor) call -> {
             advised.add(call.getMethod().getName());
             return call.proceed();
@@ -106,8 +115,8 @@ public class BeanChecks {
 
     @Test
     public void callsGoThroughProxiesWhoseOwnMethodsAreNotOffered() throws InterruptedException {
-        var builder = Worker.builder().expose("jdk", proxy(false)).expose("cglib", proxy(true)).handlers(proxy(false));
-        try (var worker = builder.build()) {
+        var builder = Worker.builder().expose("jdk", springProxy()).expose("cglib", subclassProxy());
+        try (var worker = builder.handlers(springProxy()).build()) {
             worker.start();
             for (String className : List.of("jdk", "cglib", "marked")) {
                 assertEquals("one a", run(className, "bill", "a"));
