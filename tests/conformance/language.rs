@@ -41,6 +41,7 @@ pub fn java(site: &Site, args: &[&str]) -> Command {
     let classpath = std::fs::read_to_string(built("classpath")).unwrap();
     let mut command = site.command("java");
     command.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Dfile.encoding=UTF-8", "-cp", classpath.trim()]);
+    command.arg(format!("-Djava.library.path={}", built("").display()));
     // CGLIB makes no proxy without this.
     command.arg("--add-opens=java.base/java.lang=ALL-UNNAMED").args(args);
     command
