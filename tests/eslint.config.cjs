@@ -1,0 +1,8 @@
+// CommonJS, so that NODE_PATH finds the packages that tests/sdks installs outside the checkout.
+const { configs } = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [
+  configs.recommended,
+  { files: ["**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+];

@@ -1,0 +1,15 @@
+//! Another scheduler's file is refused, or it becomes a valid manifest.
+#![no_main]
+
+use horolog_core::manifest::{Manifest, to_yaml, yaml::Source};
+use horolog_import::Format;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let zone = "Asia/Shanghai".parse().unwrap();
+    for format in [Format::QuartzXml, Format::AutoTask, Format::JobSetting, Format::Crontab, Format::Csv] {
+        let Ok(import) = horolog_import::read(format, "fuzzed", bytes, Some(&zone)) else { continue };
+        let written = to_yaml(&import.definitions).unwrap();
+        let read = Manifest::parse(Source::new("written", &written)).unwrap_or_else(|error| panic!("{error}\n{written}"));
+        assert_eq!(read.definitions, import.definitions);
+    }
+});
