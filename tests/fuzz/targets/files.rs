@@ -9,7 +9,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for format in [Format::QuartzXml, Format::AutoTask, Format::JobSetting, Format::Crontab, Format::Csv] {
         let Ok(import) = horolog_import::read(format, "fuzzed", bytes, Some(&zone)) else { continue };
         let written = to_yaml(&import.definitions).unwrap();
-        let read = Manifest::parse(Source::new("written", &written)).unwrap_or_else(|error| panic!("{error}\n{written}"));
+        let read =
+            Manifest::parse(Source::new("written", &written)).unwrap_or_else(|error| panic!("{error}\n{written}"));
         assert_eq!(read.definitions, import.definitions);
     }
 });
