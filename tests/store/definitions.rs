@@ -140,4 +140,13 @@ async fn writers_that_race_for_the_same_keys_all_succeed(site: Site) {
     let changes = futures_util::future::join_all((0..4).map(|_| rig.apply(&manifest))).await;
     assert_eq!(changes.concat().len(), 100);
     assert_eq!(rig.count("triggers").await, 50);
+
+    // Writers that drift apart also meet when one commits between two of another's lookups.
+    let one_by_one = async || {
+        for number in 0..100 {
+            rig.apply(&format!("jobs: [{{name: n{number}, class: c, method: m, triggers: [{{every: 1m}}]}}]")).await;
+        }
+    };
+    futures_util::future::join_all((0..6).map(|_| one_by_one())).await;
+    assert_eq!(rig.count("triggers").await, 150);
 }

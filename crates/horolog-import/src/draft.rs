@@ -3,7 +3,7 @@
 use std::{collections::HashSet, fmt, mem};
 
 use horolog_core::{
-    definition::{CalendarInput, Calendars, Data, Definitions, JobInput, TriggerInput, TriggerSpec},
+    definition::{Calendars, Data, Definitions, JobInput, TriggerInput, TriggerSpec},
     key::Key,
     violation::Violation,
 };
@@ -55,7 +55,8 @@ impl Draft {
         messages.into_iter().for_each(|message| self.warn(subject, message));
     }
 
-    pub fn add_calendar(&mut self, calendar: CalendarInput) {
+    #[cfg(feature = "database")]
+    pub fn add_calendar(&mut self, calendar: horolog_core::definition::CalendarInput) {
         let alone = Definitions { calendars: vec![calendar], ..Definitions::default() };
         match first_fault(&alone) {
             Some(fault) => self.warn(format_args!("calendar {}", alone.calendars[0].name), left_out("it", &fault)),

@@ -15,7 +15,7 @@ use super::Unit;
 use crate::{
     Result,
     audit::Deed,
-    batch::{Batch, Wanted, rows},
+    batch::{Batch, Wanted},
     db::{Tx, values},
 };
 
@@ -70,11 +70,8 @@ impl Tx {
         let job_keys: Vec<_> = units.iter().map(|unit| unit.key.to_string()).collect();
         let trigger_keys: Vec<_> =
             units.iter().flat_map(|unit| &unit.triggers).map(|(_, input)| input.key.to_string()).collect();
-        let mut known = HashMap::new();
-        for mut row in self.rows(sql!("SELECT key, id FROM job_definitions WHERE key = ANY(?)", job_keys)).await? {
-            known.insert(rows::key(&mut row)?, row.take::<Id>()?);
-        }
-        let (mut triggers, mut jobs) = (Vec::new(), Vec::from_iter(known.values().chain(retired).copied()));
+        let named = self.rows(sql!("SELECT id FROM job_definitions WHERE key = ANY(?)", job_keys)).await?;
+        let (mut triggers, mut jobs) = (Vec::new(), [&values::<Id>(named)?[..], retired].concat());
         for mut row in
             self.rows(sql!("SELECT id, job_id FROM trigger_definitions WHERE key = ANY(?)", trigger_keys)).await?
         {
@@ -82,6 +79,8 @@ impl Tx {
             jobs.push(row.take()?);
         }
         let mut batch = self.lock_jobs(&jobs).await?;
+        // A job that was created between the two lookups is found only through its trigger.
+        let known: HashMap<Key, Id> = batch.jobs.iter().map(|job| (job.key.clone(), job.id)).collect();
         let stored = |unit: &Unit<'_>| batch.get(*known.get(unit.key)?);
         let redefined = units.iter().filter_map(|unit| Some((stored(unit)?, unit.job?.1)));
         let changed = redefined.clone().filter(|(job, input)| job.is_changed_by(input)).map(|(job, _)| job.id);
@@ -98,7 +97,7 @@ impl Tx {
         let inputs = units.iter().flat_map(|unit| &unit.triggers);
         self.load_group_pauses(inputs.flat_map(|(_, input)| [&*input.key.group, &*input.job.group]).collect()).await?;
         let place = |unit: &Unit<'_>| {
-            known.get(unit.key).copied().filter(|&id| batch.get(id).is_some()).unwrap_or_else(|| {
+            known.get(unit.key).copied().unwrap_or_else(|| {
                 let id = self.cx.ids.take();
                 batch.add(Job::vacant(id, unit.key.clone()));
                 id
