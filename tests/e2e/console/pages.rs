@@ -78,4 +78,12 @@ async fn the_overview_the_search_and_the_timeline_tell_what_is_so(site: Site) {
         );
     }
     assert!(session.text("/job?key=orphan").await.contains("waits for a worker"));
+
+    let admin = Session::sign_in(&node, site.token()).await;
+    for (zone, remark) in [("UTC", ""), ("Europe/Oslo", " (UTC)")] {
+        let form = http().get(format!("{}/console/job/edit?key=many-0000", admin.base));
+        let form = form.header(header::COOKIE, format!("{}; horolog-zone={zone}", admin.pair())).send().await.unwrap();
+        let form = form.text().await.unwrap();
+        assert!(form.contains(&format!(r#"many-0000">At {noon} every day{remark}</a>"#)), "{form}");
+    }
 }

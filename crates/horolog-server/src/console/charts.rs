@@ -63,7 +63,7 @@ fn kind_of(status: Status) -> v1::Status {
 fn kind_names(v: &Viewer, kind: v1::Status) -> (&'static str, &'static str) {
     match kind {
         v1::Status::Failed => ("failed", v.t("Failed or lost")),
-        v1::Status::Skipped => ("skipped", v.t("Skipped or cancelled")),
+        v1::Status::Skipped => ("skipped", v.t("Cancelled or dropped")),
         _ => status_names(v, kind),
     }
 }

@@ -35,15 +35,27 @@ pub fn schedule(v: &Viewer, trigger: &v1::Trigger) -> String {
     let english = english.next().into_iter().flat_map(char::to_uppercase).chain(english).collect();
     let count = if trigger.count == 0 { String::new() } else { trigger.count.to_string() };
     let (start, end) = (&trigger.start, &trigger.end);
+    let utc = unsaid_zone(v, trigger);
     let (pattern, clauses) = match v.is_chinese.then(|| chinese_pattern(trigger)).flatten() {
-        None => (english, vec![(", from ", start, ""), (", through ", end, ""), (", ", &count, " times")]),
+        None => (
+            english,
+            vec![(" (", &utc, ")"), (", from ", start, ""), (", through ", end, ""), (", ", &count, " times")],
+        ),
         Some(chinese) => {
-            let (zone, calendar) = (("（", &trigger.zone, "）"), ("，按日历 ", &trigger.calendar, " 排除"));
+            let zone = if utc.is_empty() { &trigger.zone } else { &utc };
+            let (zone, calendar) = (("（", zone, "）"), ("，按日历 ", &trigger.calendar, " 排除"));
             (chinese, vec![zone, ("，自 ", start, " 起"), ("，至 ", end, " 止"), ("，共 ", &count, " 次"), calendar])
         }
     };
     let clauses = clauses.into_iter().filter(|(_, value, _)| !value.is_empty());
     clauses.fold(pattern, |text, (before, value, after)| format!("{text}{before}{value}{after}"))
+}
+
+/// A summary leaves UTC unsaid, and a viewer elsewhere would take its time of day for their own.
+fn unsaid_zone(v: &Viewer, trigger: &v1::Trigger) -> String {
+    let is_utc = trigger.zone.is_empty() || trigger.zone == "UTC";
+    let is_unsaid = is_utc && trigger.summary.contains(':') && !trigger.summary.contains("UTC");
+    if is_unsaid && v.zone_name() != "UTC" { "UTC".to_owned() } else { String::new() }
 }
 
 fn chinese_weekday(day: Weekday) -> String {

@@ -6,7 +6,7 @@ use horolog_core::{
     key::{Handler, Key},
 };
 use horolog_proto::v1;
-use maud::html;
+use maud::{Markup, html};
 
 use super::{
     calendar,
@@ -169,7 +169,21 @@ async fn page(mut form: Form<'_>, job: Option<v1::Job>) -> Result<Response> {
                 .wide { (form.text("email", v.t("E-mail about trouble to"), "")) }
             }))
         }
-        @if job.is_none() { (schedule::controls(&form, &calendars, true)) }
+        @if let Some(job) = &job { (trigger_links(v, key, job)) } @else { (schedule::controls(&form, &calendars, true)) }
     };
     Ok(form.page(&title, "/job/edit", &back, controls))
+}
+
+/// A job that exists may have any number of triggers, so each has a form of its own.
+fn trigger_links(v: &Visit, key: &str, job: &v1::Job) -> Markup {
+    html! {
+        section.card {
+            h2 { (v.t("When")) }
+            @for trigger in &job.triggers {
+                @let own = format!("{}/{}", trigger.group, trigger.name);
+                p { a href=(link("/trigger/edit", &[("key", &own)])) { (words::schedule(v, trigger)) } }
+            }
+            p { a href=(link("/trigger/edit", &[("job", key)])) { (v.t("Add a trigger")) } }
+        }
+    }
 }

@@ -42,7 +42,7 @@ pub async fn calendars(v: &Visit) -> Result<Response> {
                 }
             }
         };
-        let name = html! { b { (calendar.name) } small { (calendar.description) " " (calendar.zone) } };
+        let name = html! { b { (calendar.name) } small { (calendar.description) } small { (calendar.zone) } };
         [name, tags(excluded.collect()), tags(calendar.include_dates.clone()), controls]
     };
     let body = html! {
