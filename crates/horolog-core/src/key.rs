@@ -3,6 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::violation::{Violation, check_group, check_name};
 
@@ -16,9 +17,9 @@ pub struct Key {
 }
 
 impl Key {
-    /// An empty group means [`DEFAULT_GROUP`].
+    /// An empty group means [`DEFAULT_GROUP`]. Accents are composed, or a name saved another way would be a second job.
     pub fn new(group: &str, name: &str) -> Self {
-        Self { group: if group.is_empty() { DEFAULT_GROUP } else { group }.to_owned(), name: name.to_owned() }
+        Self { group: if group.is_empty() { DEFAULT_GROUP } else { group }.nfc().collect(), name: name.nfc().collect() }
     }
 
     pub fn check(&self) -> Result<(), Violation> {
@@ -85,6 +86,12 @@ mod tests {
     fn a_key_splits_at_its_first_slash_and_a_bare_name_is_in_the_default_group() {
         assert_eq!("orders/eu/sync".parse(), Ok(Key::new("orders", "eu/sync")));
         assert_eq!("sync".parse(), Ok(Key::new("DEFAULT", "sync")));
+    }
+
+    #[test]
+    fn an_accent_gives_the_same_key_however_it_is_stored() {
+        assert_eq!(Key::new("cafe\u{301}", "re\u{301}el").to_string(), "caf\u{e9}/r\u{e9}el");
+        assert!(check_group("group", "cafe\u{301}").unwrap_err().message.contains("NFC"));
     }
 
     #[test]

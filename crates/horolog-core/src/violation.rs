@@ -47,6 +47,9 @@ pub fn check_name(field: &str, name: &str) -> Result<(), Violation> {
 
 pub fn check_group(field: &str, group: &str) -> Result<(), Violation> {
     check_name(field, group)?;
+    // Keys compose their accents, so such a group would match none of them.
+    let apart = "an accent is stored apart from its letter; retype it, or convert the text to Unicode's form NFC";
+    require(unicode_normalization::is_nfc(group), field, apart)?;
     require(!group.contains('/'), field, "a group cannot have a slash, which ends the group in a key; use a dash")
 }
 

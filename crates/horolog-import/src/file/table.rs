@@ -125,7 +125,7 @@ impl Header {
 fn read_row(
     header: &Header,
     row: &Row,
-    seen: &mut HashMap<[String; 6], u64>,
+    seen: &mut HashMap<(Key, [String; 4]), u64>,
     reading: &mut Reading<'_>,
 ) -> Result<(), Refusal> {
     header.check_shape(row)?;
@@ -141,7 +141,8 @@ fn read_row(
         args: split_arguments(cell("job_arguments")),
         ..JobSpec::default()
     };
-    if let Some(first) = seen.insert(REQUIRED.map(|name| cell(name).to_owned()), row.line) {
+    let [_, _, rest @ ..] = REQUIRED.map(|name| cell(name).to_owned());
+    if let Some(first) = seen.insert((key.clone(), rest), row.line) {
         return Err(refuse(
             row.line,
             format_args!("it repeats line {first}, so job {key} would run twice; remove one"),
@@ -180,7 +181,7 @@ fn add_trigger(
     let description = Some(own.description).filter(|text| *text != first.description).unwrap_or_default();
     let mut trigger = own_trigger(job, TriggerSpec { timing, description, overrides, ..TriggerSpec::default() });
     if !name.is_empty() {
-        trigger.key.name = name.to_owned();
+        trigger.key = Key::new(&job.group, name);
     } else if !triggers.is_empty() {
         trigger.key.name = format!("{}#{}", job.name, triggers.len() + 1);
     }

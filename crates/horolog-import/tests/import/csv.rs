@@ -39,6 +39,14 @@ fn every_way_of_saving_gives_the_clean_files_result() {
 }
 
 #[test]
+fn rows_whose_accents_are_stored_differently_are_one_job() {
+    let composed = SAMPLE.replace(",sync,order", ",r\u{e9}el,order");
+    let mixed = composed.replacen('\u{e9}', "e\u{301}", 1);
+    assert_ne!(mixed, composed);
+    assert_eq!(import(Csv, mixed), import(Csv, composed));
+}
+
+#[test]
 fn columns_come_in_any_order() {
     let file =
         "trigger_name,cron_expression,job_arguments,job_method,job_class,job_name,job_group\nt,30 9 * * 1,a#&,m,c,n,g";

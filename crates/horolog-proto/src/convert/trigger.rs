@@ -21,10 +21,9 @@ use crate::{
 
 /// What a trigger leaves out of its key, it takes from its job's.
 fn key_under(trigger: &v1::Trigger, job: &Key) -> Key {
-    Key {
-        group: if_set(trigger.group.clone()).unwrap_or_else(|| job.group.clone()),
-        name: if_set(trigger.name.clone()).unwrap_or_else(|| job.name.clone()),
-    }
+    let [group, name] = [(&trigger.group, &job.group), (&trigger.name, &job.name)]
+        .map(|(own, jobs)| if own.is_empty() { jobs } else { own });
+    Key::new(group, name)
 }
 
 /// A trigger that gives its whole key needs no `job` for this.

@@ -25,6 +25,9 @@ fn cause(error: &Error) -> String {
             let key = key.as_deref().unwrap_or_default();
             format!("the key `{key:.80}` appears twice; remove one or, if it begins a new item, put `- ` before it")
         }
+        Error::InvalidScalar { ty, .. } if ty.starts_with('u') => {
+            "a whole number belongs here, or this one is too large; write digits, without quotes".into()
+        }
         Error::MultipleDocuments { .. } => "a second document begins here; remove the `---` and merge the two".into(),
         Error::Unexpected { expected: "sequence start", .. } => {
             "a list belongs here; write it as [a, b], or begin each item with `- `".into()
