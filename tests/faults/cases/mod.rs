@@ -4,6 +4,7 @@ mod clocks;
 mod contention;
 mod deploys;
 mod duplicates;
+mod leases;
 mod outage;
 mod recovery;
 mod stuck;
