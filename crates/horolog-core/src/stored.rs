@@ -132,7 +132,7 @@ impl<S: Default + PartialEq> Defined<S> {
         *self = Self {
             spec,
             version: self.version + 1,
-            owner: owner.clone(),
+            owner: if self.exists() { self.owner.after_edit_by(owner) } else { owner.clone() },
             created_at: if self.exists() { self.created_at } else { now },
             updated_at: self.exists().then_some(now),
             pauses: if revived { std::mem::take(&mut self.pauses) } else { Pauses::default() },

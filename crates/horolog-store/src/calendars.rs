@@ -122,7 +122,8 @@ impl Tx {
             Refusal::check_version(Kind::Calendar, name, *version, old.map(|old| old.version))?;
             if old.is_none_or(|old| old.spec != *spec) {
                 by.note(Kind::Calendar, name, if old.is_some() { Effect::Updated } else { Effect::Created });
-                let (version, owner) = (old.map_or(1, |old| old.version + 1), by.owner.clone());
+                let version = old.map_or(1, |old| old.version + 1);
+                let owner = old.map_or(&by.owner, |old| &old.owner).after_edit_by(&by.owner);
                 let new = StoredCalendar { name: name.clone(), changed_at, spec: spec.clone(), version, owner };
                 rows.push(cells![&**name, changed_at, json(&new)]);
                 all.insert(name.clone(), new);

@@ -89,6 +89,12 @@ async fn pruning_deletes_only_a_manifests_jobs_in_the_groups_named(site: Site) {
     site.define(jobs).await;
     let client = Client::new(Connection::builder().server(site.servers()).token(site.token()).build().unwrap());
     client.upsert_job(JobSpec::new("shop/by-api", "test", "count")).await.unwrap();
+    // These stay the manifest's.
+    client
+        .upsert_job(JobSpec::new("shop/dropped", "test", "edited").trigger(TriggerSpec::cron("@monthly")))
+        .await
+        .unwrap();
+    client.upsert_trigger(TriggerSpec::cron("@monthly").job("shop/shared")).await.unwrap();
     client.upsert_trigger(TriggerSpec::cron("@yearly").named("shop/reminder").job("shop/shared")).await.unwrap();
 
     let (kept, before) = ("[{group: shop, name: kept}]", site.all("job list").await);

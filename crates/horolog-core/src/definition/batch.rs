@@ -63,7 +63,7 @@ pub struct GroupInput {
     pub paused: Option<bool>,
 }
 
-/// Who last changed a definition.
+/// Where a definition comes from.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Owner {
@@ -72,6 +72,15 @@ pub enum Owner {
     Manifest,
     /// The workers of this application.
     Code(String),
+}
+
+impl Owner {
+    /// An edit through the API takes nothing over. Otherwise a manifest that renames an edited trigger would leave the
+    /// old one firing beside the new.
+    #[must_use]
+    pub fn after_edit_by(&self, editor: &Self) -> Self {
+        if *editor == Self::Api { self } else { editor }.clone()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -86,7 +86,7 @@ async fn write(v: &Visit, stored: Option<&v1::Calendar>) -> Result<()> {
     };
     let calendar = v1::Calendar {
         name,
-        description: text("description"),
+        description: fields.exact("description").to_owned(),
         zone: text("zone"),
         base: fields.exact("base").to_owned(),
         exclude: Some(exclude),

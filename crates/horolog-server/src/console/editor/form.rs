@@ -104,8 +104,13 @@ impl<'a> Form<'a> {
         })
     }
 
+    /// A browser would drop line breaks from a single-line field.
     pub fn text(&self, name: &str, label: &str, hint: &str) -> Markup {
-        self.input("text", name, label, hint)
+        if self.values.exact(name).contains('\n') {
+            self.area(name, label, hint)
+        } else {
+            self.input("text", name, label, hint)
+        }
     }
 
     /// Text with suggestions.

@@ -108,7 +108,7 @@ async fn write(v: &Visit, stored: Option<v1::Job>) -> Result<String> {
     let trigger = has_trigger.then(|| schedule::read(v, v1::Trigger::default())).transpose()?;
     let job = v1::Job {
         handler: Some(v1::Handler { class_name: class.to_owned(), method: method.to_owned() }),
-        description: text("description"),
+        description: fields.exact("description").to_owned(),
         args,
         data_json: text("data"),
         overlap: v1::Overlap::from_str_name(fields.get("overlap")).unwrap_or_default().into(),

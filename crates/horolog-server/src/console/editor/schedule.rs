@@ -108,9 +108,9 @@ pub fn read(v: &Visit, trigger: v1::Trigger) -> Result<v1::Trigger, Violation> {
         "delay" => Schedule::Delay(filled("delay").and(length(fields, "delay"))?.unwrap_or_default()),
         _ => Schedule::Cron(filled("cron")?),
     };
-    // Their controls are hidden for a single time.
-    let repeats = !matches!(schedule, Schedule::At(_));
-    let bound = |name| if repeats { text(name) } else { String::new() };
+    // Their controls are hidden for a single time, which must not inherit those of another kind of schedule.
+    let keeps_bounds = !matches!(schedule, Schedule::At(_)) || trigger.schedule.as_ref() == Some(&schedule);
+    let bound = |name| if keeps_bounds { text(name) } else { String::new() };
     Ok(v1::Trigger {
         schedule: Some(schedule),
         zone: text("zone"),
@@ -210,6 +210,7 @@ pub async fn preview(v: &Visit) -> Result<Response> {
     let piece = match previewed.await {
         Ok((trigger, preview)) => html! {
             strong { (words::schedule(v, &trigger)) }
+            @if preview.next_times.is_empty() { p.warn { (v.t("No time of this schedule is still to come.")) } }
             ol { @for time in preview.next_times { li { (parts::weekday_of(v, time)) " " (parts::time_in_both_zones(v, Some(time), &trigger.zone)) } } }
             @for warning in preview.warnings { p.warn { (parts::sentence(v, &warning)) } }
         },

@@ -61,7 +61,7 @@ async fn write(v: &Visit, stored: Option<v1::Trigger>) -> Result<String> {
             trigger
         }
     };
-    let (description, version) = (v.fields.get("description").to_owned(), number(v, "version")?);
+    let (description, version) = (v.fields.exact("description").to_owned(), number(v, "version")?);
     let mut trigger = schedule::read(v, v1::Trigger { description, version, paused: None, ..trigger })?;
     if trigger.misfire() != v1::Misfire::FireAll {
         trigger.max_catch_up = 0;
