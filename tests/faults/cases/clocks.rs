@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::harness::{Site, eventually};
 use crate::rig::clock::{self, FIVE_MINUTES};
-use crate::rig::{Cluster, Job, Moment, Postgres, Transaction, millis, pass, sprung};
+use crate::rig::{Caught, Cluster, Job, Postgres, millis, pass};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PostgreSQL; run tests/run"]
@@ -26,9 +26,7 @@ async fn clocks_five_minutes_off_evict_nobody_run_nothing_early_and_are_reported
     let later = cluster.define(Job::once("later", Timestamp::now() + millis(240_000))).await;
     cluster.define(Job::every("tick", millis(100)).owed()).await;
 
-    for member in &cluster.members {
-        sprung(member.database.catch(Transaction::Firing, Moment::AfterCommit)).await.release();
-    }
+    cluster.catch_every_node_firing().await.into_iter().for_each(Caught::release);
     pass(cluster.run_number(&long, 1).await.started + millis(3000)).await;
 
     let mut status = cluster.status().await;

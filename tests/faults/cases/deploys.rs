@@ -6,7 +6,7 @@ use horolog_client::proto::{Status, WaitReason};
 use jiff::Timestamp;
 
 use crate::harness::{Site, connect, eventually};
-use crate::rig::{Cluster, Job, Moment, Transaction, millis, pass, sprung};
+use crate::rig::{Caught, Cluster, Job, millis, pass};
 
 /// Three nodes with a worker each, many short jobs, and long ones running.
 async fn busy_cluster() -> Cluster {
@@ -43,8 +43,10 @@ async fn short_jobs_advance(cluster: &Cluster) {
 async fn three_nodes_share_the_firing_and_killing_any_one_loses_doubles_and_restarts_nothing() {
     let cluster = busy_cluster().await;
 
-    for member in &cluster.members {
-        let fired = sprung(member.database.catch(Transaction::Firing, Moment::AfterCommit)).await;
+    for (index, member) in cluster.members.iter().enumerate() {
+        let mut caught = cluster.catch_every_node_firing().await;
+        let fired = caught.remove(index);
+        caught.into_iter().for_each(Caught::release);
         member.node.kill();
         drop(fired);
         short_jobs_advance(&cluster).await;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, Executor};
 
 use crate::harness::{Site, connect, eventually};
-use crate::rig::{Cluster, Job, Moment, SHORT_LEASE, Transaction, millis, pass, sprung};
+use crate::rig::{Caught, Cluster, Job, Moment, SHORT_LEASE, Transaction, millis, pass, sprung};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PostgreSQL; run tests/run"]
@@ -101,7 +101,7 @@ async fn a_node_that_was_cut_off_comes_back_and_repeats_nothing() {
     assert_eq!(cluster.node_of(&worker).await.node.name(), "node-2");
     drop(hole);
 
-    sprung(cluster.members[0].database.catch(Transaction::Firing, Moment::AfterCommit)).await.release();
+    cluster.catch_every_node_firing().await.into_iter().for_each(Caught::release);
     cluster.new_runs(&job, 5).await;
     cluster.judge_undisturbed().await;
 }

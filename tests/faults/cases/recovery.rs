@@ -27,7 +27,9 @@ async fn measure(what: &str, mut fault: impl AsyncFnMut() -> SignedDuration) {
 /// The worst case: the node that fails is the one that the only worker is connected to.
 async fn lose_the_workers_node(what: &str, strike: fn(&Member), mend: impl AsyncFn(&Member)) {
     let cluster = Cluster::start(3).await;
-    let worker = cluster.start_worker().await;
+    // Not `start_worker`: its first stream may go through another node's link, so that the next link is the victim's too.
+    let worker = cluster.add_worker(LEASE);
+    worker.start().await;
     let now = Timestamp::now();
     let job = |index: u64| Job::every(&format!("job-{index}"), millis(200)).starting(now + millis(index * 40)).owed();
     let jobs: Vec<_> = (0..5).map(job).collect();

@@ -7,6 +7,7 @@ use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use horolog_client::proto::{BatchUpsertRequest, ClusterStatus};
 use horolog_client::{Client, Connection};
 use jiff::Timestamp;
@@ -14,7 +15,7 @@ use reqwest::Url;
 
 use super::journal::Journal;
 use super::worker::GATE;
-use super::{Job, Link, Worker, hope, readdress};
+use super::{Caught, Job, Link, Moment, Transaction, Worker, hope, readdress, sprung};
 use crate::checker::{Evidence, Run};
 use crate::harness::{Node, Site, eventually};
 
@@ -96,6 +97,12 @@ impl Cluster {
         let listed = async || self.status().await.workers.into_iter().find(|listed| listed.name == worker.name());
         let name = eventually("the worker has connected", listed).await.node;
         self.members.iter().find(|member| member.node.name() == name).unwrap()
+    }
+
+    /// Holds each node once it has fired, until all have, since otherwise the quickest could win every slot.
+    pub async fn catch_every_node_firing(&self) -> Vec<Caught> {
+        let traps = self.members.iter().map(|member| member.database.catch(Transaction::Firing, Moment::AfterCommit));
+        join_all(traps.map(sprung)).await
     }
 
     pub async fn status(&self) -> ClusterStatus {

@@ -18,7 +18,7 @@ use std::time::Duration;
 pub use cluster::{Cluster, Member};
 use jiff::Timestamp;
 pub use job::{GROUP, Job};
-pub use link::{Link, Moment, sprung};
+pub use link::{Caught, Link, Moment, sprung};
 pub use pooler::Pooler;
 pub use postgres::Postgres;
 use reqwest::Url;
