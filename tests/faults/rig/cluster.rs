@@ -7,7 +7,7 @@ use std::slice;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use horolog_client::proto::{BatchUpsertRequest, ClusterStatus};
 use horolog_client::{Client, Connection};
 use jiff::Timestamp;
@@ -102,7 +102,14 @@ impl Cluster {
     /// Holds each node once it has fired, until all have, since otherwise the quickest could win every slot.
     pub async fn catch_every_node_firing(&self) -> Vec<Caught> {
         let traps = self.members.iter().map(|member| member.database.catch(Transaction::Firing, Moment::AfterCommit));
-        join_all(traps.map(sprung)).await
+        let mut traps: FuturesUnordered<_> = traps.map(sprung).collect();
+        let mut caught = Vec::new();
+        while !traps.is_empty() {
+            // A held node holds the jobs it fired, which could leave the others nothing to fire.
+            self.define(Job::once(&format!("bait-{}", fastrand::u64(..)), Timestamp::now())).await;
+            caught.extend(traps.next().await);
+        }
+        caught
     }
 
     pub async fn status(&self) -> ClusterStatus {
