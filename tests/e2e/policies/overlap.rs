@@ -39,10 +39,14 @@ async fn queue_runs_all_triggers_and_manual_runs_one_at_a_time_oldest_first(site
 
 async fn skip_drops_the_slots_that_find_the_job_held(site: Site) {
     let site = Scripted::start(site).await;
+    // The hold begins before there is a trigger: a slot that came due ahead of it would wait instead.
+    site.define("[{name: a, method: hold, overlap: skip}]").await;
+    let first = site.run("a").await;
+    site.starts("a", 1).await;
     site.define("[{name: a, method: hold, overlap: skip, triggers: [{every: 200ms, misfire: fire_all}]}]").await;
-    let first = text(&site.starts("a", 1).await[0]["execution"]);
     let later = Timestamp::now() + SignedDuration::from_millis(600);
-    eventually("three slots have come due", async || Timestamp::now() > later).await;
+    eventually("three slots have been passed", async || instant(&site.one("trigger get a").await["next_at"]) > later)
+        .await;
     site.history("a", &["running"]).await;
 
     site.release(&first);

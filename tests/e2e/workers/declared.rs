@@ -72,7 +72,10 @@ async fn a_rolling_deploy_changes_each_job_once_and_keeps_a_pause(site: Site) {
     // Neither an old worker that reconnects nor one that is restarted brings the old schedule back.
     node.kill();
     node.start().await;
+    // A worker declares a moment after it connects. The return of a deleted job shows that it has.
+    client.delete_job("added").await.unwrap();
     let restarted = deploy(&site, &client, &OLD).await;
+    client.holds_jobs(&["added", "changed", "dropped", "kept"]).await;
     for worker in old {
         worker.stop().await;
     }
