@@ -1,7 +1,7 @@
 //! Locks that stop other schedulers' whole cluster.
 
 use futures_util::future::join_all;
-use horolog_client::proto::{BatchUpsertRequest, ResumeJobRequest};
+use horolog_client::proto::{BatchUpsertRequest, ResumeJobRequest, Status};
 use jiff::Timestamp;
 use sqlx::{Connection, Executor};
 
@@ -95,4 +95,43 @@ async fn a_burst_with_clients_pausing_editing_and_deleting_has_no_deadlock_and_l
     let deadlocks = "SELECT deadlocks FROM pg_stat_database WHERE datname = current_database() AND numbackends = 1";
     let deadlocks = async || sqlx::query_scalar::<_, i64>(deadlocks).fetch_one(&mut database).await;
     assert_eq!(eventually("the nodes' sessions have ended", deadlocks).await, 0);
+}
+
+/// The database cancels a large batch, as its timeouts do when the rows are heavy or the node is starved.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL; run tests/run"]
+async fn a_batch_that_is_always_timed_out_gets_through_in_smaller_ones() {
+    const JOBS: usize = 40;
+    const CANCEL_LARGE_BATCHES: &str = "
+        CREATE FUNCTION cancel_large() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            IF (SELECT count(*) FROM written) > 5 THEN RAISE query_canceled; END IF;
+            RETURN NULL;
+        END $$;
+        CREATE TRIGGER fire AFTER INSERT ON executions REFERENCING NEW TABLE written EXECUTE FUNCTION cancel_large();
+        CREATE TRIGGER dispatch AFTER UPDATE ON executions REFERENCING NEW TABLE written EXECUTE FUNCTION cancel_large();
+        CREATE TRIGGER complete AFTER INSERT ON history REFERENCING NEW TABLE written EXECUTE FUNCTION cancel_large()";
+    let cluster = Cluster::start(1).await;
+    let node = &cluster.members[0].node;
+    let mut database = connect(cluster.site.database_url()).await;
+    database.execute(CANCEL_LARGE_BATCHES).await.unwrap();
+    let due = Timestamp::now();
+    let jobs: Vec<_> = (0..JOBS).map(|index| Job::once(&format!("job-{index}"), due).gated()).collect();
+    let all_are = async |status: Status| {
+        eventually(&format!("all are {status:?}"), async || cluster.executions(status).await.len() == JOBS).await;
+    };
+
+    cluster.define_all(&jobs).await;
+    all_are(Status::Waiting).await;
+
+    // A node that has just started tries whole batches again.
+    node.kill();
+    node.start().await;
+    cluster.start_worker().await;
+    all_are(Status::Running).await;
+
+    node.kill();
+    cluster.open_gate();
+    node.start().await;
+    all_are(Status::Succeeded).await;
+    cluster.judge_undisturbed().await;
 }

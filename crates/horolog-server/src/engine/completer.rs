@@ -10,7 +10,7 @@ use horolog_core::stored::Id;
 use horolog_store::{Error, Report};
 use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
-use super::AFTER_FAILURE;
+use super::{AFTER_FAILURE, batch_size::BatchSize};
 use crate::{node::Node, work::Session};
 
 const BATCH_REPORTS: usize = 1_000;
@@ -33,6 +33,7 @@ impl Pending {
 
 struct Completer {
     node: Arc<Node>,
+    size: BatchSize,
     /// The reports of each job stay in the order of their arrival.
     waiting: Vec<Pending>,
     /// Jobs whose reports are not to be tried before then.
@@ -40,7 +41,12 @@ struct Completer {
 }
 
 pub async fn run(node: Arc<Node>, mut arrivals: mpsc::UnboundedReceiver<Vec<Pending>>) {
-    let mut completer = Completer { node: node.clone(), waiting: Vec::new(), resting: HashMap::new() };
+    let mut completer = Completer {
+        node: node.clone(),
+        size: BatchSize::up_to(BATCH_REPORTS),
+        waiting: Vec::new(),
+        resting: HashMap::new(),
+    };
     loop {
         completer.waiting.extend(std::iter::from_fn(|| arrivals.try_recv().ok()).flatten());
         let batch = completer.next_batch();
@@ -67,13 +73,16 @@ impl Completer {
             bytes += if taken { pending.weight.num_permits() } else { 0 };
             taken
         });
-        awake.take(BATCH_REPORTS).collect()
+        awake.take(self.size.get()).collect()
     }
 
     async fn store(&mut self, batch: Vec<Pending>) {
         let jobs: HashSet<Id> = batch.iter().map(Pending::job).collect();
         let mut postponed = HashMap::new();
-        match self.complete(batch.iter()).await {
+        let began = Instant::now();
+        let completed = self.complete(batch.iter()).await;
+        self.size.note(began, completed.is_ok().then_some(batch.len()));
+        match completed {
             Ok(locked) => postponed.extend(locked.into_iter().map(|job| (job, WHEN_LOCKED))),
             // One job that cannot be completed must not hold up the others.
             Err(Error::Unexpected(_)) => {
@@ -83,7 +92,11 @@ impl Completer {
                     postponed.extend(rest.map(|rest| (job, rest)));
                 }
             }
-            Err(_) => postponed.extend(jobs.into_iter().map(|job| (job, AFTER_FAILURE))),
+            // The rest waits too, or an outage would cost a failed transaction for each small batch.
+            Err(_) => {
+                let all = jobs.into_iter().chain(self.waiting.iter().map(Pending::job));
+                postponed.extend(all.map(|job| (job, AFTER_FAILURE)));
+            }
         }
         let (mut again, stored): (Vec<_>, Vec<_>) =
             batch.into_iter().partition(|pending| postponed.contains_key(&pending.job()));

@@ -1,5 +1,6 @@
 //! The tasks that keep a node's share of the work moving. None holds anything that the database does not also know.
 
+mod batch_size;
 mod chores;
 mod completer;
 mod courier;

@@ -10,7 +10,7 @@ use std::{
 use horolog_store::{Claim, Outlook, Queue, QueueId, Result, Signal};
 use jiff::Timestamp;
 
-use super::{AFTER_FAILURE, crew::Crew, time_until};
+use super::{AFTER_FAILURE, batch_size::BatchSize, crew::Crew, time_until};
 use crate::node::Node;
 
 const BATCH: usize = 500;
@@ -68,6 +68,8 @@ struct Fired {
 struct Starter {
     node: Arc<Node>,
     turn: usize,
+    fire_size: BatchSize,
+    dispatch_size: BatchSize,
     queues: HashMap<QueueId, Queue>,
     queue_backoffs: HashMap<QueueId, Backoff>,
     fire_backoff: Backoff,
@@ -83,6 +85,8 @@ pub async fn run(node: Arc<Node>) {
     let mut starter = Starter {
         node: node.clone(),
         turn: 0,
+        fire_size: BatchSize::up_to(BATCH),
+        dispatch_size: BatchSize::up_to(BATCH),
         queues: HashMap::new(),
         queue_backoffs: HashMap::new(),
         fire_backoff: Backoff::default(),
@@ -164,7 +168,9 @@ impl Starter {
         }
         claims.sort_by_key(|&(priority, ready_at, _)| (priority, ready_at));
         let claims: Vec<_> = claims.into_iter().take(QUEUES_AT_ONCE).map(|(.., claim)| claim).collect();
-        let started = self.node.store.dispatch(&claims, crew.room().min(BATCH), &mut crew).await;
+        let (began, limit) = (Instant::now(), crew.room().min(self.dispatch_size.get()));
+        let started = self.node.store.dispatch(&claims, limit, &mut crew).await;
+        self.dispatch_size.note(began, started.as_ref().ok().map(|started| started.found.iter().sum()));
         let (found, started) = crew.deliver(started)?;
         for (claim, found) in claims.iter().zip(found) {
             match found {
@@ -201,13 +207,17 @@ impl Starter {
         }
         // In a burst, the database works on one batch while this node works on the other.
         let is_burst = self.full_batch_at.is_some() && !self.left_waiting && self.node.store.is_clustered();
+        let began = Instant::now();
         let fired = if is_burst && room >= BATCH {
             let half = crew.split_off();
             let (one, other) = tokio::join!(self.fire_batch(crew), self.fire_batch(half));
-            vec![one?, other?]
+            vec![one, other]
         } else {
-            vec![self.fire_batch(crew).await?]
+            vec![self.fire_batch(crew).await]
         };
+        let fired: Result<Vec<_>> = fired.into_iter().collect();
+        self.fire_size.note(began, fired.as_ref().ok().and_then(|fired| fired.iter().map(|batch| batch.found).max()));
+        let fired = fired?;
         self.full_batch_at = fired.iter().all(|batch| batch.is_full).then(Instant::now);
         self.left_waiting = fired.iter().any(|batch| batch.left_waiting);
         let found: usize = fired.iter().map(|batch| batch.found).sum();
@@ -222,8 +232,8 @@ impl Starter {
 
     async fn fire_batch(&self, mut crew: Crew) -> Result<Fired> {
         // Firing no more than can start saves each execution a stay in its queue.
-        let room = crew.room();
-        let limit = if room == 0 || self.left_waiting { BATCH } else { room.min(BATCH) };
+        let (room, size) = (crew.room(), self.fire_size.get());
+        let limit = if room == 0 || self.left_waiting { size } else { room.min(size) };
         let started = self.node.store.fire(limit, &mut crew).await;
         let (found, started) = crew.deliver(started)?;
         let found: usize = found.iter().sum();
