@@ -1,4 +1,4 @@
-//! A database that goes away.
+//! A database that goes away, or is slow to let a node in.
 
 use horolog_client::Code;
 use horolog_client::proto::Status;
@@ -71,4 +71,20 @@ async fn a_node_stops_on_sigterm_while_its_database_is_silent() {
     let _hole = cluster.members[0].database.black_hole();
 
     cluster.members[0].terminate().await;
+}
+
+/// As when it asks a directory for the password, or is far away behind TLS.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL; run tests/run"]
+async fn a_node_fires_on_a_database_that_takes_over_a_second_to_log_in_to() {
+    let postgres = Postgres::create().await;
+    postgres.configure("pre_auth_delay = 1");
+    postgres.start().await;
+    let cluster = Cluster::on(Site::on(&postgres.url()), 1).await;
+    cluster.start_worker().await;
+
+    let job = cluster.define(Job::every("tick", millis(200)).owed()).await;
+
+    cluster.new_runs(&job, 5).await;
+    cluster.judge().await;
 }

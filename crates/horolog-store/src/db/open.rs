@@ -82,11 +82,12 @@ async fn postgres(url: &str) -> Result<Pools> {
     })?;
     connection.close().await?;
 
-    let pool = |patience| {
-        let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(patience);
+    let pool = || {
+        // The timeout covers logging in, so a shorter one would keep a node from a database that it has just reached.
+        let pool = PgPoolOptions::new().max_connections(CONNECTIONS).acquire_timeout(CONNECT_WITHIN);
         pool.test_before_acquire(false).idle_timeout(Duration::from_secs(60)).connect_lazy_with(options.clone())
     };
-    Ok(Pools::Postgres { engine: pool(Duration::from_secs(1)), shared: pool(CONNECT_WITHIN) })
+    Ok(Pools::Postgres { engine: pool(), shared: pool() })
 }
 
 /// The lock belongs to a transaction, since a pooler would strand one that belongs to a session.
