@@ -114,9 +114,10 @@ async fn a_slot_that_waits_for_a_worker_is_told_once(site: Site) {
     let receiver = Receiver::start().await;
     start_node(&site, &(receiver.settings("") + "overdue_after: 1s\ndigest_every: 1s")).await;
     let site = Scripted::new(site);
-    let job = |name| {
-        format!("[{{name: {name}, notify: {{webhooks: [ops], events: [missed]}}, triggers: [{{every: 200ms}}]}}]")
-    };
+    // Under `fire_once`, a node that reached the first slot late would skip it, and tell of that as well.
+    let trigger = "{every: 200ms, misfire: fire_all}";
+    let job =
+        |name| format!("[{{name: {name}, notify: {{webhooks: [ops], events: [missed]}}, triggers: [{trigger}]}}]");
     site.define(&job("first")).await;
     let alert = receiver.bodies(1).await.remove(0);
     assert_mentions(&text(&alert["text"]), &["Job DEFAULT/first missed a slot", "worker offering test.count"]);
