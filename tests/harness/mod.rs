@@ -1,7 +1,7 @@
 //! What the tests of whole processes share. A test opens a [`Site`] and starts nodes and workers on it:
 //!
 //! ```ignore
-//! on_both_databases!(a_manual_run_succeeds);
+//! on_every_database!(a_manual_run_succeeds);
 //!
 //! async fn a_manual_run_succeeds(site: Site) {
 //!     site.start_node().await;
@@ -37,7 +37,7 @@ mod wait;
 
 pub use certificates::{Authority, authority, issue};
 pub use cli::{Invocation, Output};
-pub use database::connect;
+pub use database::{connect, execute, rows};
 pub use examples::Examples;
 pub use home::Home;
 pub use mail::MailServer;
@@ -51,9 +51,9 @@ pub use released::released_program;
 pub use site::Site;
 pub use wait::{PATIENCE, eventually, eventually_within};
 
-/// Makes two tests of each `async fn scenario(site: Site)`: `scenario::sqlite` and `scenario::postgres`.
+/// Makes four tests of each `async fn scenario(site: Site)`: `scenario::sqlite`, `::postgres`, `::mysql` and `::mariadb`.
 #[macro_export]
-macro_rules! on_both_databases {
+macro_rules! on_every_database {
     ($($scenario:ident),+ $(,)?) => {$(
         mod $scenario {
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
@@ -65,6 +65,18 @@ macro_rules! on_both_databases {
             #[ignore = "needs PostgreSQL; run tests/run quick"]
             async fn postgres() {
                 super::$scenario($crate::harness::Site::postgres().await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs MySQL; run tests/run mysql"]
+            async fn mysql() {
+                super::$scenario($crate::harness::Site::mysql().await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs MariaDB; run tests/run mysql"]
+            async fn mariadb() {
+                super::$scenario($crate::harness::Site::mariadb().await).await;
             }
         }
     )+};

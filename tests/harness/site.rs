@@ -13,6 +13,8 @@ use tempfile::TempDir;
 use super::database::ScratchDatabase;
 use super::{Invocation, Node, Port, Process};
 
+const POSTGRES: &str = "HOROLOG_TEST_POSTGRES_URL";
+
 /// A folder, an admin token, a database and the processes that use them. Dropping it removes them all, after showing
 /// the end of each log if the test failed.
 ///
@@ -37,12 +39,22 @@ impl Site {
 
     /// On a new database of the server that `HOROLOG_TEST_POSTGRES_URL` names.
     pub async fn postgres() -> Self {
-        Self::on_scratch(ScratchDatabase::create("").await)
+        Self::on_scratch(ScratchDatabase::create(POSTGRES, "").await)
     }
 
     /// As [`Site::postgres`], in an encoding such as `LATIN1`.
     pub async fn postgres_in(encoding: &str) -> Self {
-        Self::on_scratch(ScratchDatabase::create(&format!("ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")).await)
+        Self::on_scratch(
+            ScratchDatabase::create(POSTGRES, &format!("ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")).await,
+        )
+    }
+
+    pub async fn mysql() -> Self {
+        Self::on_scratch(ScratchDatabase::create("HOROLOG_TEST_MYSQL_URL", "").await)
+    }
+
+    pub async fn mariadb() -> Self {
+        Self::on_scratch(ScratchDatabase::create("HOROLOG_TEST_MARIADB_URL", "").await)
     }
 
     fn on_scratch(scratch: ScratchDatabase) -> Self {

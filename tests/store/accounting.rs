@@ -18,7 +18,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, hello, key, second, seeds},
 };
 
-on_both_databases!(every_slot_is_accounted_for_exactly_once);
+on_every_database!(every_slot_is_accounted_for_exactly_once);
 
 const STEPS: usize = 150;
 const SEEDS: u64 = 8;

@@ -8,7 +8,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, hello, key, single},
 };
 
-on_both_databases!(
+on_every_database!(
     only_a_run_that_began_after_a_failure_recovers_from_it,
     another_triggers_success_is_no_recovery_while_the_failing_one_is_there,
     a_manual_run_is_missed_for_want_of_a_worker_but_not_for_waiting_its_turn,

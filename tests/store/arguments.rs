@@ -5,7 +5,7 @@ use crate::{
     rig::{Rig, single},
 };
 
-on_both_databases!(an_edit_of_the_job_changes_only_what_has_yet_to_start, history_keeps_the_beginning_of_long_ones);
+on_every_database!(an_edit_of_the_job_changes_only_what_has_yet_to_start, history_keeps_the_beginning_of_long_ones);
 
 async fn define(rig: &mut Rig, args: &str) {
     rig.pass(1).await;

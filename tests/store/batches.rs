@@ -13,7 +13,7 @@ use crate::{
     rig::{EPOCH, Rig, Room, list, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_burst_shares_its_batches_with_another_groups_slots,
     thousands_of_queues_in_one_group_hide_no_other_groups,
     a_worker_with_many_heavy_attempts_is_reaped_in_several_batches,

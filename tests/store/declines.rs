@@ -7,7 +7,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, key, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_declined_execution_waits_out_a_pause,
     a_declined_execution_waits_out_a_pause_though_its_trigger_has_fired_again,
     a_declined_execution_is_skipped_once_it_is_too_late,

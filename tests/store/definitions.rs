@@ -8,7 +8,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, assert_refused, definitions, key, list, second, single, through_the_api},
 };
 
-on_both_databases!(
+on_every_database!(
     an_unchanged_definition_keeps_its_overdue_slot,
     a_fault_in_the_last_chunk_keeps_the_first_from_being_written,
     a_trigger_moves_to_another_job_only_once_it_is_given_up,
@@ -154,8 +154,9 @@ async fn only_a_large_count_of_due_triggers_is_used_again_and_only_for_a_minute(
     let add = async |rig: &Rig, first: u32, last: u32| {
         let due_at = second(600).as_microsecond();
         rig.execute(&format!(
-            "WITH RECURSIVE n (id) AS (SELECT {first} UNION ALL SELECT id + 1 FROM n WHERE id < {last}) \
-             INSERT INTO triggers (id, job_id, due_at, rank, cursor_at) SELECT id, id, {due_at}, 0, 0 FROM n"
+            "INSERT INTO triggers (id, job_id, due_at, \"rank\", cursor_at, grp) \
+             WITH RECURSIVE n (id) AS (SELECT {first} UNION ALL SELECT id + 1 FROM n WHERE id < {last}) \
+             SELECT id, id, {due_at}, 0, 0, 0 FROM n"
         ))
         .await;
     };

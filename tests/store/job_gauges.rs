@@ -7,7 +7,7 @@ use crate::{
     rig::{Rig, single},
 };
 
-on_both_databases!(the_latest_success_outlasts_its_history);
+on_every_database!(the_latest_success_outlasts_its_history);
 
 async fn gauges(rig: &Rig) -> JobGauges {
     rig.store.job_gauges(&["g/a".parse().unwrap()], 1).await.unwrap().remove(0).found.remove(0)

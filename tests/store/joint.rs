@@ -12,7 +12,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, assert_refused, definitions, key, list, seeds, through_the_api},
 };
 
-on_both_databases!(
+on_every_database!(
     calls_that_wait_together_share_commits,
     joint_calls_do_what_they_would_have_done_alone,
     callers_that_change_one_job_at_once_lose_no_change,
@@ -33,7 +33,7 @@ fn triggers_of(mut definitions: Definitions) -> Definitions {
 
 /// Each transaction draws its own block of ids.
 async fn commits_with_audit_entries(rig: &Rig) -> i64 {
-    rig.numbers("SELECT count(DISTINCT id / 65536) FROM audit").await[0][0]
+    rig.numbers("SELECT count(DISTINCT id >> 16) FROM audit").await[0][0]
 }
 
 async fn calls_that_wait_together_share_commits(site: Site) {

@@ -14,7 +14,7 @@ use crate::{
     rig::{EPOCH, Rig, Room, admin, assert_refused, held, hello, node, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_slot_fires_once_and_never_early,
     a_resumed_lease_is_sent_what_never_arrived_and_voids_the_old_stream,
     an_expired_lease_runs_the_work_again_and_the_stale_result_changes_nothing,

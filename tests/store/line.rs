@@ -11,7 +11,7 @@ use crate::{
     rig::{EPOCH, Rig, Room, admin, key, list, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     triggers_that_are_overtaken_in_every_round_still_run,
     a_slot_that_overtakes_another_does_not_pass_an_older_execution,
     frequent_triggers_pass_an_execution_that_no_worker_takes,

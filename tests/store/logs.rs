@@ -8,7 +8,7 @@ use crate::{
     rig::{Rig, admin, single},
 };
 
-on_both_databases!(a_long_log_keeps_its_start_and_its_end_around_one_mark);
+on_every_database!(a_long_log_keeps_its_start_and_its_end_around_one_mark);
 
 const MIB: usize = 1 << 20;
 const CHUNK: usize = 60_000;

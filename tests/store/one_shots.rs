@@ -8,7 +8,7 @@ use crate::{
     rig::{Rig, admin, assert_refused, definitions, key, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     one_that_a_resume_drops_is_missed_audited_and_can_be_backfilled,
     one_that_failed_can_be_retried_and_then_goes_again,
     one_that_has_run_stays_away_when_it_is_applied_again,

@@ -9,7 +9,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, definitions, key, second, seeds, single, through_the_api},
 };
 
-on_both_databases!(
+on_every_database!(
     a_trial_gives_the_runs_that_follow_the_write,
     a_paused_execution_hides_none_that_waits_behind_it,
     skipped_slots_are_counted_in_their_periods_and_paused_ones_are_not,

@@ -14,7 +14,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, assert_refused, key, list, node, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     each_kind_of_pause_ends_at_its_time_however_late_a_node_comes_to_it,
     an_end_may_catch_up,
     a_groups_short_pause_drops_nothing_that_a_jobs_long_one_is_to_catch_up,
@@ -240,11 +240,11 @@ async fn a_pause_that_cannot_be_ended_holds_up_no_other(site: Site) {
     }
     set(&rig, "trigger", PauseAction::PauseOn(&terms("", Some(120)))).await.unwrap();
     rig.store.delete_job(&key("deleted/a"), None, &admin()).await.unwrap();
-    let whole = rig.texts("SELECT definition FROM job_definitions WHERE key = 'bad/a'").await.remove(0);
+    let whole = rig.texts("SELECT definition FROM job_definitions WHERE job_definitions.key = 'bad/a'").await.remove(0);
     rig.execute(
-        "UPDATE job_definitions SET definition = '7' WHERE key = 'bad/a'; \
-         UPDATE job_definitions SET pause_copy = '{' WHERE key = 'job/a'; \
-         UPDATE trigger_definitions SET pause_copy = '[]' WHERE key = 'trigger/a'",
+        "UPDATE job_definitions SET definition = '7' WHERE job_definitions.key = 'bad/a'; \
+         UPDATE job_definitions SET pause_copy = '{' WHERE job_definitions.key = 'job/a'; \
+         UPDATE trigger_definitions SET pause_copy = '[]' WHERE trigger_definitions.key = 'trigger/a'",
     )
     .await;
     rig.pass(120).await;
@@ -254,7 +254,8 @@ async fn a_pause_that_cannot_be_ended_holds_up_no_other(site: Site) {
     assert_eq!(work(&rig).await, of_each(&["job", "trigger"], &[120]));
     assert_eq!(rig.texts("SELECT kind FROM set_aside").await, ["pause"]);
 
-    rig.execute(&format!("UPDATE job_definitions SET definition = '{whole}' WHERE key = 'bad/a'")).await;
+    rig.execute(&format!("UPDATE job_definitions SET definition = '{whole}' WHERE job_definitions.key = 'bad/a'"))
+        .await;
     rig.pass(60).await;
     assert!(work(&rig).await.contains(&("bad/a".to_owned(), second(120))));
     assert_eq!((rig.count("set_aside").await, next_end(&rig).await), (0, None));

@@ -14,7 +14,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, hello, key, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_pause_or_a_deletion_leaves_earlier_slots_their_reason,
     a_manual_run_during_a_pause_does_not_replace_the_execution_that_was_in_the_way,
     no_worker_being_connected_differs_from_none_being_free,

@@ -8,7 +8,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, key, node, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     history_is_cut_to_its_count_together_with_its_logs,
     the_latest_execution_outlives_its_age,
     a_deleted_job_goes_once_its_history_has,

@@ -11,7 +11,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, key, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_failure_is_retried_once_and_a_dry_run_writes_nothing,
     what_has_been_run_again_is_passed_over_unless_that_was_cancelled,
     neither_a_later_page_nor_a_repeated_request_retries_a_retry,

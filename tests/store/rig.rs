@@ -25,9 +25,8 @@ use horolog_store::{
 };
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use sqlx::{AssertSqlSafe, Connection, Decode, Postgres, Row, Sqlite, Type};
 
-use crate::harness::Site;
+use crate::harness::{self, Site};
 
 /// A Monday. The clock begins a millisecond later.
 pub const EPOCH: &str = "2030-01-07T00:00:00Z";
@@ -338,32 +337,18 @@ impl Rig {
         self.store.why(&key(key_text), false, Some(at), &admin()).await.unwrap()
     }
 
-    /// Runs a statement on the tables, behind the store's back.
-    async fn rows<T>(&self, query: &str) -> Vec<Vec<T>>
-    where
-        T: for<'r> Decode<'r, Postgres> + Type<Postgres> + for<'r> Decode<'r, Sqlite> + Type<Sqlite>,
-    {
-        macro_rules! read {
-            ($connection:ty) => {{
-                let mut connection = <$connection>::connect(self.site.database_url()).await.unwrap();
-                let rows = sqlx::raw_sql(AssertSqlSafe(query)).fetch_all(&mut connection).await.unwrap();
-                rows.iter().map(|row| (0..row.len()).map(|column| row.get(column)).collect()).collect()
-            }};
-        }
-        if self.store.is_clustered() { read!(sqlx::PgConnection) } else { read!(sqlx::SqliteConnection) }
-    }
-
+    /// Reads the tables behind the store's back.
     pub async fn numbers(&self, query: &str) -> Vec<Vec<i64>> {
-        self.rows(query).await
+        harness::rows(self.site.database_url(), query).await.unwrap()
     }
 
     /// For a query with one column.
     pub async fn texts(&self, query: &str) -> Vec<String> {
-        self.rows::<String>(query).await.concat()
+        harness::rows::<String>(self.site.database_url(), query).await.unwrap().concat()
     }
 
     pub async fn execute(&self, statements: &str) {
-        self.numbers(statements).await;
+        harness::execute(self.site.database_url(), statements).await.unwrap();
     }
 
     pub async fn count(&self, table: &str) -> i64 {

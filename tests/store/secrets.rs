@@ -13,7 +13,7 @@ use crate::{
     rig::{Rig, assert_refused, node},
 };
 
-on_both_databases!(
+on_every_database!(
     each_former_secret_works_to_the_end_of_its_overlap,
     a_former_secret_ends_with_its_token,
     an_overlap_is_refused_while_a_node_would_not_honour_it,

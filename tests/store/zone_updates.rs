@@ -7,7 +7,7 @@ use crate::{
     rig::{Rig, second},
 };
 
-on_both_databases!(
+on_every_database!(
     a_slot_that_moves_later_does_not_come_again,
     a_slot_that_moves_earlier_is_not_lost,
     nodes_that_disagree_run_one_slot_a_day,

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Result, Store,
-    db::{Mode, Param, Sharing, TableRow, Tx, among, json, parse, parse_filled},
+    db::{Mode, Param, Sharing, TableRow, Tx, among, json, parse, parse_filled, values},
     jobs::{Wanted, executions_in, scan_executions},
     set_aside::{BatchItem, Entry, entry_id},
     tables::{AlertRow, MailboxRow},
@@ -141,7 +141,8 @@ impl Tx {
     async fn report_overdue(&mut self, after: Length) -> Result<bool> {
         let cutoff = minus(self.cx.now, after);
         let overdue = sql!("p.watched = 1 AND p.due_at <= ? AND coalesce(p.owed_at, p.due_at) <= ?", cutoff, cutoff);
-        let locked = self.rows(scan_executions(overdue, "ORDER BY p.due_at", sql!("?", self.limit())).into()).await?;
+        let scan = scan_executions("executions_watched", overdue, sql!("ORDER BY p.due_at"), sql!("?", self.limit()));
+        let locked = self.rows(scan.into()).await?;
         let overdue = executions_in(&locked)?;
         self.take_on(overdue.len(), overdue.first().copied().map(BatchItem::Overdue));
         let mut jobs = self.jobs_from(locked).await?;
@@ -197,8 +198,8 @@ impl Tx {
 
     /// Returns what it is, in words.
     pub(crate) async fn set_alert_aside(&mut self, id: AlertId, reason: &str) -> Result<String> {
-        let removal = self.dialect().delete_returning(AlertRow::TABLE, sql!("id = ?", id), "alert");
-        let original: Option<String> = self.value("alert", removal).await?;
+        let removed = self.delete_returning(AlertRow::TABLE, sql!("id = ?", id), "alert").await?;
+        let original: Option<String> = values(&removed, "alert")?.pop();
         let raised = original.as_deref().and_then(|text| parse::<Raised>(text).ok());
         let subject = raised.map_or(UNKNOWN_JOB.to_owned(), |raised| format!("job {}", raised.job));
         let words = format!("an alert of {subject}");
@@ -209,8 +210,8 @@ impl Tx {
     }
 
     async fn set_mailbox_aside(&mut self, address: &str, cause: &str) -> Result<()> {
-        let removal = self.dialect().delete_returning(MailboxRow::TABLE, sql!("address = ?", address), "mailbox");
-        let Some(removed) = self.value("mailbox", removal).await? else { return Ok(()) };
+        let removed = self.delete_returning(MailboxRow::TABLE, sql!("address = ?", address), "mailbox").await?;
+        let Some(removed) = values(&removed, "mailbox")?.pop() else { return Ok(()) };
         let subject =
             Address::read(address).map_or(UNKNOWN_JOB.to_owned(), |to| format!("job {}, for {}", to.job, to.target));
         let id = entry_id("alert", address);

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Result, Store,
-    db::{Mode, Param, Row, Sql, TableRow, Tx, json, parse},
+    db::{Mode, Param, Row, Sql, TableRow, Tx, compare_in_order, json, parse},
     keys::{group_digest, within_scope},
     tables::{AuditLookup, AuditRow},
 };
@@ -143,7 +143,7 @@ impl AuditFilter {
         let query = within_scope(sql!("SELECT ? FROM audit t WHERE true", columns), &self.scope)
             .and("job = ?", self.job.as_ref().map(job_digest))
             .and("made_at >= ?", self.since);
-        query.and("(made_at, id) < ?", self.before.map(AuditPlace::as_pair))
+        query.and("?", self.before.map(|place| place.compared("<")))
     }
 }
 
@@ -152,8 +152,9 @@ impl AuditPlace {
         Ok(Self { time: row.get("made_at")?, id: row.get("id")? })
     }
 
-    fn as_pair(self) -> Sql {
-        sql!("(?, ?)", self.time, self.id)
+    /// The condition that an entry stands so to this place.
+    fn compared(self, operator: &'static str) -> Sql {
+        compare_in_order(&["made_at", "id"], operator, vec![self.time.into(), self.id.into()])
     }
 }
 
@@ -168,7 +169,7 @@ impl Store {
                 let last = tx.row(filter.query(sql!("made_at, id")).then(last)).await?;
                 searched_to = last.as_ref().map(AuditPlace::read).transpose()?;
                 let beginning = format!("{{\"actor\":{},", json(actor));
-                query = query.and("(made_at, id) >= ?", searched_to.map(AuditPlace::as_pair)).then(sql!(
+                query = query.and("?", searched_to.map(|place| place.compared(">="))).then(sql!(
                     "AND substr(entry, 1, length(?)) = ?",
                     &*beginning,
                     &*beginning

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use crate::{
     Error, Location, Result, Store,
-    db::{BatchSize, Mode, Param, Piece, Purpose, Row, Run, Sql, Table, Tx},
+    db::{BatchSize, Mode, Param, Piece, Purpose, Row, Run, Table, Tx, compare_in_order},
     tables::ALL_TABLES,
 };
 
@@ -65,7 +65,7 @@ impl Pages {
     async fn next(&mut self, tx: &mut Tx) -> Result<Option<Vec<Vec<Param>>>> {
         let Table { name, columns, key, .. } = self.table;
         let named = |names| Piece::Columns { alias: "t", names };
-        let rest = self.after.take().map_or(sql!("true"), |after| sql!("(?) > (?)", named(key), Sql::values(after)));
+        let rest = self.after.take().map_or(sql!("true"), |after| compare_in_order(key, ">", after));
         let page = "SELECT ? FROM ? t WHERE ? ORDER BY ? LIMIT ?";
         let page = sql!(page, named(columns), sql!(name), rest, named(key), self.limit);
 
@@ -80,8 +80,8 @@ impl Pages {
         };
         tx.each_row(page, keep).await?;
         let Some(last) = rows.last() else { return Ok(None) };
-        let place_of = |own| columns.iter().position(|column| column == own).expect("a key is among the columns");
-        self.after = Some(key.iter().map(|own| last[place_of(own)].clone()).collect());
+
+        self.after = Some(key.iter().map(|own| last[self.table.place_of(own)].clone()).collect());
         // Rows beyond the page's bytes are read in vain, so large ones are asked for a few at a time.
         self.limit = (2 * rows.len()).min(PAGE_ROWS);
         Ok(Some(rows))

@@ -27,7 +27,7 @@ use crate::{
     keys::read_key,
     set_aside::{BatchItem, Entry},
     sweep::{Subject, Sweep},
-    tables::{DeclarationRow, JobDefinitionRow},
+    tables::{DeclarationRow, JobDefinitionRow, SweepRow},
 };
 
 const TRIED_AGAIN_AFTER: Length = Length::from_secs(5);
@@ -82,7 +82,7 @@ impl Store {
 impl Tx {
     /// Returns what this changes something for.
     async fn declare(&mut self, lease: LeaseHolder, declarations: &[Declaration]) -> Result<Vec<Reach>> {
-        if self.row(sql!("SELECT id FROM workers WHERE stream = ? ?", lease.stream, Lock::KeepKeys)).await?.is_none() {
+        if self.row(lease.lock(Lock::KeepKeys)).await?.is_none() {
             return Ok(Vec::new());
         }
         let mut former = HashMap::new();
@@ -130,10 +130,9 @@ impl Tx {
         if workers.is_empty() {
             return Ok(());
         }
-        let withdrawn =
-            self.dialect().delete_returning(DeclarationRow::TABLE, among("worker_id", workers), "application, scope");
+
         let mut reaches = BTreeSet::new();
-        self.each_row(withdrawn, |row| {
+        self.delete_each(DeclarationRow::TABLE, among("worker_id", workers), "application, scope", |row| {
             reaches.insert(Reach::read(&row)?);
             Ok(())
         })
@@ -145,7 +144,7 @@ impl Tx {
     async fn remove_application_sweeps(&mut self, application: &str, scope: &str) -> Result<()> {
         self.lock_name(&format!("application {application}"), Sharing::Exclusive).await?;
         let subject = json(&Subject::Application(application.to_owned()));
-        self.run(sql!("DELETE FROM sweeps WHERE subject = ? AND after_key = ?", subject, scope)).await
+        self.delete_where(SweepRow::TABLE, sql!("subject = ? AND after_key = ?", subject, scope)).await
     }
 
     /// Makes the application's jobs those that its live workers declare, but for the ones that it returns.

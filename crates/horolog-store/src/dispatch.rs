@@ -11,8 +11,8 @@ use horolog_core::{
 
 use crate::{
     QueueId, Result, Started, Store, WorkerRoom,
-    db::{Mode, Sql, Tx, values},
-    jobs::{Wanted, executions_in, scan_executions, time_of_scan},
+    db::{Indexed, Mode, Piece, Sql, Tx, values},
+    jobs::{Wanted, executions_in, scan_executions},
 };
 
 /// What the executions of a queue have in common. It never changes.
@@ -126,9 +126,9 @@ impl Tx {
         let numbers = |(claim, index): (&Claim, i64)| [index, claim.queue.group, claim.queue.queue, claim.limit as i64];
         let lists: Vec<_> = claims.iter().zip(0..).map(numbers).collect();
         self.for_each(&lists, |[index, group, queue, limit]| {
-            // `queue + 0` names the index by group, and keeps the planner off the one that all groups share.
-            let ready = sql!("p.grp = ? AND p.queue + 0 = ? AND p.ready_at <= ?", group, queue, time_of_scan());
-            let mut scan = scan_executions(ready, "ORDER BY p.ready_at", limit);
+            let own = sql!("p.? = ? AND p.? = ?", Indexed::GroupOfReady, group, Indexed::Queue, queue);
+            let ready = sql!("? AND p.ready_at <= ?", own, Piece::TimeOfScan);
+            let mut scan = scan_executions("executions_ready_by_group", ready, sql!("ORDER BY p.ready_at"), limit);
             scan.columns = sql!("?, ? AS claim", scan.columns, index);
             scan.into()
         })

@@ -9,12 +9,11 @@ use horolog_core::{
 
 use crate::{
     Error, Queue, QueueId, Result, Started, Store, WorkerRoom,
-    db::{Mode, Row, Sql, TableRow, Tx, among, locked, values},
+    db::{Indexed, Mode, Piece, Row, Sql, Tx, among, locked, values},
     flows::LockedPools,
-    jobs::{Wanted, scan_triggers, time_of_scan, triggers_in},
+    jobs::{Wanted, scan_triggers, triggers_in},
     keys::group_digest,
-    tables::TriggerRow,
-    turns::GroupTurns,
+    turns::{DueRows, GroupTurns},
 };
 
 #[derive(Debug, Default)]
@@ -72,11 +71,12 @@ impl Tx {
         let limit = limit.min(self.limit());
         let mut locked = if turns.is_behind { self.lock_shares(limit.div_ceil(2), turns).await? } else { Vec::new() };
         if locked.len() < limit {
-            let mut due = sql!("p.due_at IS NOT NULL AND p.due_at <= ?", time_of_scan());
+            let mut due = sql!("p.due_at IS NOT NULL AND p.due_at <= ?", Piece::TimeOfScan);
             if !locked.is_empty() {
                 due = due.then(sql!("AND NOT (?)", among("p.id", values::<TriggerId>(&locked, "part_id")?)));
             }
-            let oldest = scan_triggers(due, "ORDER BY p.due_at, p.rank", sql!("?", limit - locked.len()));
+            let order = sql!("ORDER BY p.due_at, p.rank");
+            let oldest = scan_triggers("triggers_due", due, order, sql!("?", limit - locked.len()));
             let [oldest] = self.rows_at_once([oldest.into()]).await?;
             locked.extend(oldest);
         }
@@ -99,15 +99,17 @@ impl Tx {
 
     /// Locks up to `limit` due triggers, an equal share for each of the groups whose turn it is.
     async fn lock_shares(&mut self, limit: usize, turns: &mut GroupTurns) -> Result<Vec<Row>> {
-        let groups = self.groups_to_serve(TriggerRow::TABLE, limit, turns).await?;
+        let groups = self.groups_to_serve(DueRows::TRIGGERS, limit, turns).await?;
         if groups.is_empty() {
             return Ok(Vec::new());
         }
         let now = self.cx.now;
         let shares: Vec<_> = groups.iter().map(|&group| [group]).collect();
         let query = self.for_each(&shares, |[group]| {
-            let due = sql!("p.due_at IS NOT NULL AND p.grp = ? AND p.due_at + 0 <= ?", group, now);
-            Sql::from(scan_triggers(due, "ORDER BY p.due_at + 0, p.rank", sql!("?", limit / groups.len())))
+            let due =
+                sql!("p.due_at IS NOT NULL AND p.? = ? AND p.? <= ?", Indexed::GroupOfDue, group, Indexed::DueAt, now);
+            let order = sql!("ORDER BY p.?, p.rank", Indexed::DueAt);
+            Sql::from(scan_triggers(DueRows::TRIGGERS.index, due, order, sql!("?", limit / groups.len())))
         });
         self.rows(query).await
     }

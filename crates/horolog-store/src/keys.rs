@@ -1,8 +1,8 @@
 //! How keys and groups are stored, so that a query can find a group's rows.
 
-use horolog_core::{access::Scope, key::Key, route::digest};
+use horolog_core::{access::Scope, execution::ExecutionId, key::Key, route::digest};
 
-use crate::db::{Sql, among};
+use crate::db::{Sql, among, compare_in_order};
 
 /// From its stored form, `GROUP/NAME`.
 pub(crate) fn read_key(text: &str) -> Key {
@@ -24,6 +24,11 @@ pub(crate) fn within_scope(query: Sql, scope: &Scope) -> Sql {
         [only] => query.then(sql!("AND grp = ?", only)),
         _ => query.then(sql!("AND ?", among("grp", digests))),
     }
+}
+
+/// A condition on a table that has `due_at` and `id`, in the order of executions.
+pub(crate) fn compare_to_execution(operator: &'static str, id: ExecutionId) -> Sql {
+    compare_in_order(&["due_at", "id"], operator, vec![id.due_at.into(), id.number.into()])
 }
 
 /// A condition on a table of definitions that has the alias `d`.

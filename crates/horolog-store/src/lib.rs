@@ -1,4 +1,4 @@
-//! Horolog's transactions, written once for PostgreSQL and SQLite.
+//! Horolog's transactions, written once for PostgreSQL, MySQL and SQLite.
 //!
 //! A transaction locks jobs, loads what concerns it, has `horolog-core` decide, and writes what changed.
 //! This crate serves Horolog's own server, and is not a stable interface.
@@ -43,6 +43,7 @@ mod set_aside;
 mod sign_ons;
 mod slow_searches;
 mod start;
+mod stepping;
 mod sweep;
 mod tables;
 mod telemetry;
@@ -57,7 +58,7 @@ pub use self::{
     batch_sizes::{LARGEST_BATCH, MOST_REPORTS},
     complete::{Completed, Obstacle, Report, WorkerReport},
     copy::{Copied, CopyProgress},
-    db::{Location, ManualClock, PostgresUrl, Signal, SqliteFile, Store},
+    db::{Location, ManualClock, MySqlUrl, PostgresUrl, Signal, SqliteFile, Store},
     define::{RollbackRequest, RolledBack, Writing},
     delete::Deleted,
     dispatch::{Claim, Claimed, Dispatched, Queue},

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use crate::{
     Result, Store,
-    db::{Mode, Piece, Row, TableRow, Tx, json, parse},
+    db::{Mode, Piece, Row, Sql, TableRow, Tx, json, least, parse},
     tables::NodeRow,
 };
 
@@ -27,16 +27,13 @@ const SELECT_UPTIME: &str = "SELECT up_since, seen_at, standby, stopped FROM nod
 const CHORES_DUE: &str = "(SELECT min(expires_at) FROM workers) AS next_expiry, \
     (SELECT min(prune_at) FROM jobs) AS next_prune, \
     coalesce((SELECT min(id) FROM sweeps), (SELECT min(id) FROM later_sweeps)) AS first_sweep, \
-    (SELECT min(retry_at) FROM set_aside WHERE retry_at IS NOT NULL) AS next_retry, \
+    ? AS next_retry, \
     (SELECT min(id) FROM alerts) AS first_alert, \
     (SELECT min(due_at) FROM mailboxes) AS next_mailbox, \
     (SELECT min(due_at) FROM executions WHERE watched = 1) AS first_watched, \
-    (SELECT min(alarm_at) FROM executions WHERE alarm_at IS NOT NULL) AS next_alarm, \
+    ? AS next_alarm, \
     (SELECT min(due_at) FROM deadlines) AS next_deadline, \
-    (SELECT min(due_at) FROM ( \
-        SELECT min(pause_ends_at) AS due_at FROM group_pauses WHERE pause_ends_at IS NOT NULL UNION ALL \
-        SELECT min(pause_ends_at) FROM job_definitions WHERE pause_ends_at IS NOT NULL UNION ALL \
-        SELECT min(pause_ends_at) FROM trigger_definitions WHERE pause_ends_at IS NOT NULL) ends) AS next_pause_end";
+    (SELECT min(due_at) FROM (SELECT ? AS due_at UNION ALL SELECT ? UNION ALL SELECT ?) ends) AS next_pause_end";
 const SOUND_PEERS: &str = "(SELECT count(*) FROM nodes peer \
     WHERE peer.id <> ? AND peer.stalled + peer.standby + peer.stopped = 0 AND peer.seen_at > ?)";
 
@@ -107,7 +104,7 @@ impl Store {
         let is_unbroken = sql!(format!("id = {stretch} AND seen_at > ?"), live_since.clone());
         let sound_peers =
             if stalled { sql!(SOUND_PEERS, Piece::Constant(stretch.number()), live_since) } else { sql!("0") };
-        let columns = sql!("seen_at, up_since, ?, ? AS sound_peers", sql!(CHORES_DUE), sound_peers);
+        let columns = sql!("seen_at, up_since, ?, ? AS sound_peers", chores_due(), sound_peers);
         let beat = self.dialect().update_returning(NodeRow::TABLE, assignments, is_unbroken, columns);
         let Some(row) = self.once(Mode::Engine, beat).await?.pop() else { return Ok(None) };
         Ok(Some(ChoresDue {
@@ -185,6 +182,12 @@ impl Tx {
         }
         Ok(Uptimes(uptimes))
     }
+}
+
+fn chores_due() -> Sql {
+    let [groups, jobs, triggers] =
+        ["group_pauses", "job_definitions", "trigger_definitions"].map(|table| least(table, "pause_ends_at"));
+    sql!(CHORES_DUE, least("set_aside", "retry_at"), least("executions", "alarm_at"), groups, jobs, triggers)
 }
 
 fn uptime(row: &Row) -> Result<Uptime> {

@@ -9,16 +9,17 @@ use horolog_schedule::Length;
 
 use crate::{
     Result, Store,
-    db::{Lock, Mode, Row, Sql, Table, TableRow, Tx, among, values},
-    jobs::{Wanted, rows},
+    db::{Lock, Mode, Table, TableRow, Tx, among, values},
+    jobs::{Wanted, locking_jobs, rows},
+    keys::compare_to_execution,
     nodes::UPTIMES_KEPT,
     past_offers::OFFERS_KEPT,
     runs::REQUESTS_KEPT,
     set_aside::{BatchItem, history_entry_id},
     sweep::Subject,
     tables::{
-        AuditRow, FormerSecretRow, JobDefinitionRow, JobRow, LaterRunRow, LogRow, NodeRow, PastOfferRow, RequestRow,
-        ShardStateRow, SignOnRow, SkipRow, TriggerDefinitionRow, TriggerRow,
+        AuditRow, FormerSecretRow, HistoryRow, JobDefinitionRow, JobRow, LaterRunRow, LogRow, NodeRow, PastOfferRow,
+        RequestRow, RevisionRow, ShardStateRow, SignOnRow, SkipRow, TriggerDefinitionRow, TriggerRow,
     },
 };
 
@@ -67,8 +68,8 @@ impl Store {
 impl Tx {
     async fn prune(&mut self) -> Result<bool> {
         let limit = self.limit().div_ceil(ROWS_FOR_A_JOB);
-        let locked =
-            self.job_rows(sql!("prune_at <= ? ORDER BY prune_at LIMIT ? ?", self.cx.now, limit, Lock::Skip)).await?;
+        let due = locking_jobs(Lock::Skip, sql!("prune_at <= ?", self.cx.now));
+        let locked = self.rows(due.first(limit, sql!("prune_at"), "jobs_to_prune").into()).await?;
         let ids: Vec<JobId> = values(&locked, "id")?;
         let Some(&first) = ids.first() else { return Ok(false) };
         self.take_on(self.limit(), Some(BatchItem::History(first)));
@@ -89,7 +90,7 @@ impl Tx {
         if !gone.is_empty() {
             self.delete(JobDefinitionRow::TABLE, &gone).await?;
             self.delete(JobRow::TABLE, &gone).await?;
-            self.run(sql!("DELETE FROM revisions WHERE ?", among("job_id", &gone))).await?;
+            self.delete_where(RevisionRow::TABLE, among("job_id", &gone)).await?;
         }
         self.remove_entries(&ids.into_iter().map(history_entry_id).collect::<Vec<_>>()).await?;
         Ok(true)
@@ -106,8 +107,8 @@ impl Tx {
         let pruning = job.prune(&oldest, oldest.len() == limit, self.cx.now);
         let doomed = &oldest[..pruning.executions];
         if let Some(HistoryEntry { id, .. }) = doomed.last() {
-            let history = "DELETE FROM history WHERE job_id = ? AND (due_at, id) <= (?, ?)";
-            self.run(sql!(history, job.id, id.due_at, id.number)).await?;
+            self.delete_where(HistoryRow::TABLE, sql!("job_id = ? AND ?", job.id, compare_to_execution("<=", *id)))
+                .await?;
         }
         removed.extend(doomed.iter().map(|kept| kept.id.number));
 
@@ -142,10 +143,5 @@ impl Tx {
         let deleted = self.delete_some(LogRow::TABLE, among("execution_id", executions)).await?;
         self.count_as(self.limit());
         Ok(deleted.len() == self.limit())
-    }
-
-    /// Deletes as many of the rows that meet the condition as the batch may have. Returns their keys.
-    async fn delete_some(&mut self, table: Table, condition: Sql) -> Result<Vec<Row>> {
-        self.rows(self.dialect().delete_some(table, condition, self.limit())).await
     }
 }

@@ -10,7 +10,8 @@ use jiff::Timestamp;
 
 use crate::{
     Result, Store,
-    db::{Piece, Sql},
+    db::{Piece, Sql, least},
+    stepping::Reach,
 };
 
 /// In each of a look's two parts.
@@ -18,6 +19,8 @@ const QUEUES_LOOKED_AT: usize = 256;
 /// A group with this many is crowded.
 const QUEUES_OF_A_GROUP: usize = 32;
 const CROWDED_GROUPS_REMEMBERED: usize = 10_000;
+const OVER_GROUPS: Reach = Reach { queues: QUEUES_LOOKED_AT, of_a_group: QUEUES_OF_A_GROUP, goes_on: true };
+const WITHIN_A_GROUP: Reach = Reach { queues: QUEUES_LOOKED_AT, of_a_group: QUEUES_LOOKED_AT, goes_on: false };
 
 /// A group has a queue for each handler, set of labels and priority. Both parts are digests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,8 +60,7 @@ pub struct QueueSearch {
 
 /// A look's rows are of several parts, which the column `part` tells apart. These two have the time, the next due trigger
 /// and the next item of the agenda.
-const CLOCK_AND_NEXT_DUE: &str = "SELECT 0 AS part, 0 AS grp, 0 AS queue, ? AS instant, \
-    (SELECT min(due_at) FROM triggers WHERE due_at IS NOT NULL) AS next_due \
+const CLOCK_AND_NEXT_DUE: &str = "SELECT 0 AS part, 0 AS grp, 0 AS queue, ? AS instant, ? AS next_due \
     UNION ALL SELECT 3, 0, 0, 0, (SELECT min(due_at) FROM agenda)";
 const BY_GROUP: i64 = 1;
 const OF_ONE_GROUP: i64 = 2;
@@ -72,8 +74,7 @@ fn first_where(condition: Sql) -> Sql {
     )
 }
 
-/// A walk that takes up to `of_a_group` queues from each group, and `goes_on` to the next group or not.
-fn walk(name: &str, start: Sql, of_a_group: usize, goes_on: bool) -> Sql {
+fn walk(name: &str, start: Sql, Reach { queues, of_a_group, goes_on }: Reach) -> Sql {
     // Against a bare column, SQLite would not search the index by the expression, and would scan the group instead.
     let in_same_group = first_where(sql!("grp = w.grp AND queue + 0 > w.queue + 0"));
     let in_next_group = if goes_on { first_where(sql!("grp > w.grp")) } else { sql!("NULL") };
@@ -83,13 +84,13 @@ fn walk(name: &str, start: Sql, of_a_group: usize, goes_on: bool) -> Sql {
             UNION ALL \
             SELECT e.grp, e.queue, e.ready_at, CASE WHEN e.grp = w.grp THEN w.nth + 1 ELSE 1 END, w.step + 1 \
             FROM {name} w JOIN executions e ON e.id = coalesce(CASE WHEN w.nth < {of_a_group} THEN ? END, ?) \
-            WHERE w.step < {QUEUES_LOOKED_AT})"
+            WHERE w.step < {queues})"
     );
     sql!(template, first_where(start), in_same_group, in_next_group)
 }
 
 fn clock_and_next_due() -> Sql {
-    sql!(CLOCK_AND_NEXT_DUE, Piece::Clock)
+    sql!(CLOCK_AND_NEXT_DUE, Piece::Clock, least("triggers", "due_at"))
 }
 
 impl QueueSearch {
@@ -102,11 +103,11 @@ impl QueueSearch {
     fn query(&self) -> Sql {
         let heads = |part: i64, walk: &str| sql!(format!("SELECT {part}, grp, queue, ready_at, NULL FROM {walk}"));
         let start = sql!("grp >= ?", Piece::Constant(self.from_group.unwrap_or(i64::MIN)));
-        let mut walks = vec![walk("by_group", start, QUEUES_OF_A_GROUP, true)];
+        let mut walks = vec![walk("by_group", start, OVER_GROUPS)];
         let mut selects = vec![clock_and_next_due(), heads(BY_GROUP, "by_group")];
         if let Some(QueueId { group, queue }) = self.next_crowded() {
             let start = sql!("grp = ? AND queue + 0 >= ?", Piece::Constant(group), Piece::Constant(queue));
-            walks.push(walk("of_one_group", start, QUEUES_LOOKED_AT, false));
+            walks.push(walk("of_one_group", start, WITHIN_A_GROUP));
             selects.push(heads(OF_ONE_GROUP, "of_one_group"));
         }
         sql!("WITH RECURSIVE ? ?", Sql::join(walks, ", "), Sql::join(selects, " UNION ALL "))
@@ -147,7 +148,8 @@ impl QueueSearch {
 impl Store {
     /// Without a search it looks at no queue.
     pub async fn work_ahead(&self, search: Option<&mut QueueSearch>) -> Result<WorkAhead> {
-        let query = search.as_ref().map_or_else(clock_and_next_due, |search| search.query());
+        let is_walked = self.dialect().walks_indexes();
+        let query = search.as_ref().filter(|_| is_walked).map_or_else(clock_and_next_due, |search| search.query());
         let mut work_ahead = WorkAhead::default();
         let mut by_group = Vec::new();
         let mut of_one_group = Vec::new();
@@ -165,6 +167,13 @@ impl Store {
             }
         }
         if let Some(search) = search {
+            if !is_walked {
+                let start = QueueId { group: search.from_group.unwrap_or(i64::MIN), queue: i64::MIN };
+                by_group = self.step_through_queues(start, OVER_GROUPS).await?;
+                if let Some(start) = search.next_crowded() {
+                    of_one_group = self.step_through_queues(start, WITHIN_A_GROUP).await?;
+                }
+            }
             work_ahead.is_partial = !search.advance(&by_group, &of_one_group);
         }
         work_ahead.queues = [by_group, of_one_group].concat();

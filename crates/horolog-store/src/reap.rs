@@ -16,6 +16,7 @@ use crate::{
     db::{BatchSize, Lock, Mode, Sql, TableRow, Tx, among, values},
     jobs::{executions_in, scan_executions},
     tables::WorkerRow,
+    workers::lock_workers,
 };
 
 const WORKERS_AT_ONCE: usize = 32;
@@ -54,8 +55,7 @@ impl Store {
         let mut progressed = Instant::now();
         while progressed.elapsed() < RELEASE_WITHIN {
             let reaped = transact!(self, Mode::LeaseHolder, &batch_size, |tx| async {
-                let locked =
-                    tx.rows(sql!("SELECT id FROM workers WHERE stream = ? ?", lease.stream, Lock::Wait)).await?;
+                let locked = tx.rows(lease.lock(Lock::Wait)).await?;
                 if locked.is_empty() {
                     return Ok(None);
                 }
@@ -78,13 +78,8 @@ impl Store {
             let first = tx.cx.ids.number() as usize % lapsed.len().max(1);
             lapsed.rotate_left(first);
             lapsed.truncate(WORKERS_AT_ONCE.min(tx.limit()));
-            let lock = sql!(
-                "SELECT id FROM workers WHERE ? AND expires_at <= ? ?",
-                among("id", lapsed),
-                reaping.as_of,
-                Lock::Skip
-            );
-            let workers = tx.column("id", lock).await?;
+            let expired = sql!("? AND expires_at <= ?", among("id", lapsed), reaping.as_of);
+            let workers = tx.column("id", lock_workers(Lock::Skip, "id", expired)).await?;
             let lost = Outcome::of(Ending::Lost, "its worker's lease expired");
             tx.end_attempts(&workers, &lost, reaping.retries_set_aside).await
         })
@@ -115,8 +110,9 @@ impl Tx {
         let lists: Vec<_> = workers.iter().map(|worker| [worker.number()]).collect();
         let running = self.for_each(&lists, |[worker]| {
             let not_set_aside = if set_aside_too { Sql::default() } else { sql!("AND p.problem IS NULL") };
-            let mut scan = scan_executions(sql!("p.worker_id = ? ?", worker, not_set_aside), "", sql!("?", share));
-            scan.columns = sql!("?, p.worker_id", scan.columns);
+            let own = sql!("p.worker_id = ? ?", worker.clone(), not_set_aside);
+            let mut scan = scan_executions("executions_by_worker", own, Sql::default(), sql!("?", share));
+            scan.columns = sql!("?, ? AS worker_id", scan.columns, worker);
             scan.into()
         });
         let locked = self.rows(running).await?;
@@ -138,7 +134,7 @@ impl Tx {
         self.close_offers(among("id", workers)).await?;
         let idle =
             sql!("? AND NOT EXISTS (SELECT 1 FROM executions WHERE worker_id = workers.id)", among("id", workers));
-        let removed = self.rows(self.dialect().delete_returning(WorkerRow::TABLE, idle, "id, name")).await?;
+        let removed = self.delete_returning(WorkerRow::TABLE, idle, "id, name").await?;
         reaped.workers = values(&removed, "name")?;
         self.withdraw_declarations(&values(&removed, "id")?).await?;
         Ok(reaped)

@@ -18,7 +18,7 @@ use crate::{
     Error, ExecutionFilter, Request, Result, Store,
     db::{Mode, Sql, TableRow, Tx, json},
     jobs::rows,
-    keys::{read_key, within_scope},
+    keys::{compare_to_execution, read_key, within_scope},
     read::history_condition,
     runs::retry_event,
     tables::{ExecutionRow, HistoryRow},
@@ -129,7 +129,7 @@ impl Tx {
         let found = "SELECT due_at, id, (SELECT d.key FROM job_definitions d WHERE d.id = h.job_id) AS job \
                      FROM history h WHERE ? AND finished_at <= ? ?";
         let found = within_scope(sql!(found, status, began, narrowing), &search.filter.groups)
-            .and("(due_at, id) > (?)", search.after.map(|place| sql!("?, ?", place.last.due_at, place.last.number)))
+            .and("?", search.after.map(|place| compare_to_execution(">", place.last)))
             .then(sql!("ORDER BY due_at, id LIMIT ?", limit));
         let mut candidates = Vec::new();
         for row in self.rows(found).await? {

@@ -18,13 +18,13 @@ use jiff::Timestamp;
 use crate::{
     Error, Result, Store,
     audit::AuditEvent,
-    db::{JobScan, Lock, Mode, Sql, TableRow, Tx, among},
+    db::{JobScan, Lock, Mode, Sql, TableRow, Tx, among, values},
     flows::wait_after_failures,
     jobs::rows,
     keys::within_scope,
     pause_ends::Paused,
     sweep::Sweep,
-    tables::{AgendaRow, SetAsideRow, TriggerRow},
+    tables::{AgendaRow, JobRow, SetAsideRow, TriggerRow},
 };
 
 const RING_AGAIN_AFTER: Length = Length::from_secs(60);
@@ -146,9 +146,10 @@ impl Store {
                          AND (SELECT gated FROM trigger_definitions d WHERE d.id = p.id) = 1";
             let scan = JobScan {
                 table: TriggerRow::TABLE.name,
+                index: "triggers_with_problems",
                 columns: sql!("p.id"),
                 condition: sql!(gated, now),
-                order: "",
+                order: Sql::default(),
                 limit: sql!("?", RETRIED_AT_START),
             };
             let triggers: Vec<TriggerId> = tx.column("id", scan.into()).await?;
@@ -166,12 +167,12 @@ impl Store {
         let missing = || Refusal::NotFound(format!("nothing is set aside as {id:.60}; `horolog status` shows what is"));
         let number = u64::from_str_radix(id.trim(), 16).map_err(|_| missing())?.cast_signed();
         transact!(self, Mode::Change, |tx| async {
-            let removal = tx.dialect().delete_returning(SetAsideRow::TABLE, sql!("id = ?", number), "kind, subject");
-            let detail = if let Some(removed) = tx.row(removal).await? {
+            let mut removed = tx.delete_returning(SetAsideRow::TABLE, sql!("id = ?", number), "kind, subject").await?;
+            let detail = if let Some(removed) = removed.pop() {
                 format!("{} of {}", removed.text("kind")?, removed.text("subject")?)
             } else {
                 let is_it = sql!("id = ? AND problem IS NOT NULL", number);
-                let job = tx.value("job_id", tx.dialect().delete_returning(AgendaRow::TABLE, is_it, "job_id")).await?;
+                let job = values(&tx.delete_returning(AgendaRow::TABLE, is_it, "job_id").await?, "job_id")?.pop();
                 format!("flow of {}", tx.name_of_job(job.ok_or_else(missing)?).await?)
             };
             tx.audit(actor, vec![AuditEvent::new("set_aside.dismiss", id.trim()).detail(detail)]).await
@@ -242,7 +243,7 @@ impl Tx {
     }
 
     pub(crate) async fn lock_and_name(&mut self, job: JobId) -> Result<String> {
-        if self.row(sql!("SELECT id FROM jobs WHERE id = ? ?", job, Lock::Skip)).await?.is_none() {
+        if self.row(Lock::Skip.rows(JobRow::TABLE, sql!("id"), sql!("id = ?", job)).into()).await?.is_none() {
             return Err(Error::Locked("the job that is to be set aside is in use".to_owned()));
         }
         self.name_of_job(job).await

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use crate::{
     Result, Store,
     audit::AuditEvent,
-    db::{Mode, Piece, TableRow, Tx, json},
+    db::{Mode, Piece, TableRow, Tx, json, values},
     tables::SignOnRow,
 };
 
@@ -50,8 +50,8 @@ impl Store {
 
     pub async fn end_session(&self, hash: &str) -> Result<()> {
         transact!(self, Mode::Change, |tx| async {
-            let deletion = tx.dialect().delete_returning(SignOnRow::TABLE, sql!("hash = ?", hash), "name");
-            let Some(name) = tx.value::<String>("name", deletion).await? else { return Ok(()) };
+            let ended = tx.delete_returning(SignOnRow::TABLE, sql!("hash = ?", hash), "name").await?;
+            let Some(name) = values::<String>(&ended, "name")?.pop() else { return Ok(()) };
             tx.audit(&name, vec![AuditEvent::new("session.end", &name)]).await
         })
     }
@@ -60,7 +60,6 @@ impl Store {
 impl Tx {
     /// Returns whether the person had any.
     pub(crate) async fn end_sessions_of(&mut self, name: &str) -> Result<bool> {
-        let deletion = self.dialect().delete_returning(SignOnRow::TABLE, sql!("name = ?", name), "name");
-        Ok(!self.rows(deletion).await?.is_empty())
+        Ok(!self.delete_returning(SignOnRow::TABLE, sql!("name = ?", name), "name").await?.is_empty())
     }
 }

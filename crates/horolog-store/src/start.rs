@@ -13,6 +13,7 @@ use crate::{
     db::{Lock, Sql, Tx, among},
     flows::{Briefing, LockedPools},
     jobs::Besides,
+    workers::lock_workers,
 };
 
 /// One definition that is read once may be started hundreds of times. What is beyond this waits for the next batch.
@@ -117,7 +118,7 @@ impl Tx {
     /// Keeps workers from resuming elsewhere, and from being reaped, until their new attempts are there to be seen. It
     /// leaves out the streams for which that comes too late. It never waits, as the jobs are already locked.
     fn lock_streams(&self, workers: &HashMap<StreamId, WorkerId>) -> Option<Sql> {
-        let current = "SELECT stream FROM workers WHERE ? AND expires_at > ? ?";
-        (!workers.is_empty()).then(|| sql!(current, among("stream", workers.keys()), self.cx.now, Lock::KeepKeysOrSkip))
+        let current = sql!("? AND expires_at > ?", among("stream", workers.keys()), self.cx.now);
+        (!workers.is_empty()).then(|| lock_workers(Lock::KeepKeysOrSkip, "stream", current))
     }
 }

@@ -13,12 +13,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Error, Result, Signal, Store,
-    db::{BatchSize, Lock, Mode, Sql, Table, TableRow, Tx, among, json, parse, values},
+    db::{BatchSize, Lock, Mode, Param, Sql, Table, TableRow, Tx, among, compare_in_order, json, parse, values},
     decide::Decision,
     jobs::{Wanted, executions_in, triggers_in},
     keys::GroupRange,
     set_aside::{BatchItem, Entry, entry_id},
-    tables::{LATER_SWEEPS, SweepRow},
+    tables::{LATER_SWEEPS, SetAsideRow, SweepRow},
 };
 
 /// A job with no more triggers than this has them reviewed as it is paused or resumed.
@@ -125,10 +125,10 @@ impl Store {
     /// Puts back some of the sweeps that were set aside a while ago. Their entries stay until they succeed.
     pub async fn retry_sweeps(&self) -> Result<bool> {
         transact!(self, Mode::Chore, |tx| async {
-            let due = "SELECT id, original FROM set_aside WHERE retry_at <= ? ORDER BY retry_at LIMIT ? ?";
+            let due = Lock::Skip.rows(SetAsideRow::TABLE, sql!("id, original"), sql!("retry_at <= ?", tx.cx.now));
             let mut ids = Vec::<i64>::new();
             let mut sweeps = Vec::new();
-            for row in tx.rows(sql!(due, tx.cx.now, RETRIED_AT_ONCE, Lock::Skip)).await? {
+            for row in tx.rows(due.first(RETRIED_AT_ONCE, sql!("retry_at"), "set_aside_to_retry").into()).await? {
                 ids.push(row.get("id")?);
                 match row.json::<Sweep>("original")? {
                     Ok(sweep) => sweeps.push(sweep),
@@ -176,8 +176,8 @@ impl Tx {
 
     /// Returns what it is, in words.
     pub(crate) async fn set_sweep_aside(&mut self, sweep: &Sweep, reason: &str) -> Result<String> {
-        let removal = format!("DELETE FROM {} WHERE subject = ? AND after_key = ?", sweep.list.table().name);
-        self.run(sql!(removal, &*sweep.subject, &*sweep.after)).await?;
+        let same = sql!("subject = ? AND after_key = ?", &*sweep.subject, &*sweep.after);
+        self.delete_where(sweep.list.table(), same).await?;
         let entry = Entry {
             retry_at: Some(plus(self.cx.now, RETRY_AFTER)),
             original: Some(json(sweep)),
@@ -204,9 +204,9 @@ impl Tx {
 
     async fn sweep(&mut self, list: SweepList, taken: &mut Option<Sweep>) -> Result<Rest> {
         let table = list.table().name;
-        let first = sql!("SELECT ? FROM ? s ORDER BY id LIMIT 1 ?", SweepRow::columns("s"), sql!(table), Lock::Skip);
+        let all = Lock::Skip.rows(list.table(), sql!("?", SweepRow::columns("t")), sql!("true"));
         *taken = None;
-        let Some(row) = self.row(first).await? else { return Ok(Rest::Nothing) };
+        let Some(row) = self.row(all.first(1, sql!("id"), "PRIMARY").into()).await? else { return Ok(Rest::Nothing) };
         let SweepRow { id, subject, after_key } = SweepRow::read(&row)?;
         let mut sweep = Sweep { list, id, subject, after: after_key };
         *taken = Some(sweep.clone());
@@ -236,9 +236,9 @@ impl Tx {
     /// Has this sweep do the work of the others of its subject, so that pausing and resuming a large group over and over
     /// does not fill the table.
     async fn absorb_repeats(&mut self, sweep: &mut Sweep) -> Result<()> {
-        let others = "SELECT id, after_key FROM sweeps WHERE subject = ? AND id <> ? ?";
+        let others = sql!("subject = ? AND id <> ?", &*sweep.subject, sweep.id);
         let mut ids = Vec::<SweepId>::new();
-        for row in self.rows(sql!(others, &*sweep.subject, sweep.id, Lock::Skip)).await? {
+        for row in self.rows(Lock::Skip.rows(SweepRow::TABLE, sql!("id, after_key"), others).into()).await? {
             ids.push(row.get("id")?);
             let after: String = row.get("after_key")?;
             if after < sweep.after {
@@ -304,11 +304,12 @@ impl Tx {
     }
 
     async fn sweep_line(&mut self, job: JobId, after: &str) -> Result<Rest> {
-        let [due_at, rank, id] = parse(after).unwrap_or([i64::MIN; 3]);
+        let place = parse(after).unwrap_or([i64::MIN; 3]);
         let mut jobs = self.lock_jobs(&[job]).await?;
         let next = "SELECT due_at, e.rank, job_id, id AS part_id FROM executions e WHERE seat IS NULL AND job_id = ? \
-                    AND (due_at, e.rank, id) > (?, ?, ?) ORDER BY due_at, e.rank, id LIMIT ?";
-        let next = self.rows(sql!(next, job, due_at, rank, id, self.limit())).await?;
+                    AND ? ORDER BY due_at, e.rank, id LIMIT ?";
+        let rest = compare_in_order(&["due_at", "e.rank", "id"], ">", place.map(Param::from).into());
+        let next = self.rows(sql!(next, job, rest, self.limit())).await?;
         self.count_as(next.len());
         self.load(&mut jobs, Wanted::executions(executions_in(&next)?)).await?;
         self.load_triggers_of_lines(&mut jobs, &[job]).await?;

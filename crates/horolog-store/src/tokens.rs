@@ -61,7 +61,8 @@ impl Store {
         actor: &str,
     ) -> Result<(Token, Timestamp)> {
         transact!(self, Mode::Change, |tx| async {
-            let row = tx.row(sql!("SELECT hash, token FROM tokens WHERE name = ? ?", name, Lock::Wait)).await?;
+            let row =
+                tx.row(Lock::Wait.rows(TokenRow::TABLE, sql!("hash, token"), sql!("name = ?", name)).into()).await?;
             let row = row.ok_or_else(|| no_such_token(name))?;
             let unreadable = |cause| Refusal::Precondition(format!("token {name} cannot be read ({cause}); revoke it"));
             let old_token: Token = row.json("token")?.map_err(unreadable)?;
@@ -86,7 +87,7 @@ impl Store {
     /// With the database's time, by which it expires. Found by a former secret, it expires when that does.
     pub async fn token_by_hash(&self, hash: &str) -> Result<Option<(Token, Timestamp)>> {
         let query = "SELECT token, ends_at, ? AS now FROM ( \
-                SELECT token, CAST(NULL AS bigint) AS ends_at FROM tokens WHERE hash = ? UNION ALL \
+                SELECT token, NULL AS ends_at FROM tokens WHERE hash = ? UNION ALL \
                 SELECT t.token, f.expires_at FROM former_secrets f JOIN tokens t ON t.hash = f.token_hash \
                 WHERE f.hash = ?) found";
         let query = sql!(query, Piece::Clock, hash, hash);
@@ -126,7 +127,7 @@ impl Store {
     /// For the name of a person, it ends their sessions.
     pub async fn revoke_token(&self, name: &str, actor: &str) -> Result<()> {
         transact!(self, Mode::Change, |tx| async {
-            let token = tx.row(tx.dialect().delete_returning(TokenRow::TABLE, sql!("name = ?", name), "name")).await?;
+            let token = tx.delete_returning(TokenRow::TABLE, sql!("name = ?", name), "name").await?.pop();
             let had_sessions = tx.end_sessions_of(name).await?;
             if token.is_none() && !had_sessions {
                 return Err(no_such_token(name).into());

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::{
     Result,
-    db::{Sql, Table, Tx},
+    db::{Sql, Tx},
 };
 
 /// How many groups one batch looks at. The next goes on from there.
@@ -20,6 +20,25 @@ pub(crate) struct GroupTurns {
     pub is_behind: bool,
     /// The digest from which groups are next served. `None` is the lowest.
     from: Option<i64>,
+}
+
+/// A table whose rows fall due, and its index by group.
+#[derive(Clone, Copy)]
+pub(crate) struct DueRows {
+    pub table: &'static str,
+    pub index: &'static str,
+}
+
+impl DueRows {
+    pub const TRIGGERS: Self = Self { table: "triggers", index: "triggers_due_by_group" };
+    pub const AGENDA: Self = Self { table: "agenda", index: "agenda_by_group" };
+}
+
+pub(crate) struct GroupHeads {
+    /// Each group, with when its first row is due.
+    pub heads: Vec<(i64, Option<Timestamp>)>,
+    /// More groups may follow.
+    pub is_cut: bool,
 }
 
 /// Steps from each group to the next, so that its cost does not grow with their rows. `due_at + 0` names the index by
@@ -42,31 +61,35 @@ impl Tx {
     /// Up to `limit` of the groups that have something due in the table, and whose turn it is. None if only one has.
     pub(crate) async fn groups_to_serve(
         &mut self,
-        table: Table,
+        rows: DueRows,
         limit: usize,
         turns: &mut GroupTurns,
     ) -> Result<Vec<i64>> {
         self.begin().await?;
         let from = turns.from.take();
-        let mut seen = Vec::new();
-        let mut due = Vec::new();
-        for row in self.rows(first_of_each_group(table.name, from.unwrap_or(i64::MIN))).await? {
-            let group: i64 = row.get("grp")?;
-            let due_at: Option<Timestamp> = row.get("due_at")?;
-            seen.push(group);
-            if due_at.is_some_and(|due_at| due_at <= self.cx.now) {
-                due.push(group);
-            }
-        }
+        let GroupHeads { heads, is_cut } = self.group_heads(rows, from.unwrap_or(i64::MIN)).await?;
+        let due = heads.iter().filter(|(_, due_at)| due_at.is_some_and(|due_at| due_at <= self.cx.now));
+        let mut due: Vec<_> = due.map(|&(group, _)| group).collect();
         due.sort_unstable();
         let served = due.len().min(limit).min(GROUPS_SERVED);
         turns.from = match due.get(served) {
             Some(&left_out) => Some(left_out),
-            None if seen.len() == GROUPS_LOOKED_AT => seen.into_iter().max(),
+            None if is_cut => heads.iter().map(|&(group, _)| group).max(),
             None => None,
         };
         let is_alone = due.len() == 1 && from.is_none() && turns.from.is_none();
         due.truncate(if is_alone { 0 } else { served });
         Ok(due)
+    }
+
+    async fn group_heads(&mut self, rows: DueRows, from: i64) -> Result<GroupHeads> {
+        if !self.dialect().walks_indexes() {
+            return self.step_through_groups(rows, from, GROUPS_LOOKED_AT).await;
+        }
+        let mut heads = Vec::new();
+        for row in self.rows(first_of_each_group(rows.table, from)).await? {
+            heads.push((row.get("grp")?, row.get("due_at")?));
+        }
+        Ok(GroupHeads { is_cut: heads.len() == GROUPS_LOOKED_AT, heads })
     }
 }

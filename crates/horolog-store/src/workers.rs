@@ -15,7 +15,7 @@ use horolog_schedule::Length;
 use crate::{
     LARGEST_BATCH, Result, Store,
     attempt_checks::Summary,
-    db::{BatchSize, Lock, Mode, Piece, Row, TableRow, Tx, among, json, values},
+    db::{BatchSize, Lock, Mode, Piece, Row, Sql, TableRow, Tx, among, json, values},
     flows::Briefing,
     tables::WorkerRow,
 };
@@ -59,6 +59,17 @@ struct HeldLease {
 impl HeldLease {
     fn read(row: &Row) -> Result<Self> {
         Ok(Self { worker: row.get("id")?, epoch: row.get("epoch")? })
+    }
+}
+
+pub(crate) fn lock_workers(lock: Lock, columns: &'static str, condition: Sql) -> Sql {
+    lock.rows(WorkerRow::TABLE, sql!(columns), condition).into()
+}
+
+impl LeaseHolder {
+    /// The query gives a row if the stream is still the worker's.
+    pub(crate) fn lock(self, lock: Lock) -> Sql {
+        lock_workers(lock, "id", sql!("stream = ?", self.stream))
     }
 }
 
@@ -129,14 +140,17 @@ impl Tx {
             offer: json(&hello.offer),
             offered_since: self.cx.now,
         };
-        self.put(WorkerRow::TABLE, vec![row.cells()]).await?;
+        // Another stream may have just taken out the same lease, which only an insert is sure to fail on.
+        let rows = vec![row.cells()];
+        let write = if is_new { self.insertion(WorkerRow::TABLE, rows) } else { self.update(WorkerRow::TABLE, rows) };
+        self.run(write.unwrap_or_default()).await?;
         Ok((lease, is_new))
     }
 
     async fn lock_lease(&mut self, hello: &Hello) -> Result<Option<HeldLease>> {
         // The former one first: if another stream has just handed it over, the second look finds it.
         if let Some(former) = &hello.former_lease_hash {
-            let held = sql!("SELECT id, epoch, offer FROM workers WHERE lease_hash = ? ?", &**former, Lock::Wait);
+            let held = lock_workers(Lock::Wait, "id, epoch, offer", sql!("lease_hash = ?", &**former));
             if let Some(row) = self.row(held).await? {
                 let may_take = row.json::<Offer>("offer")?.is_ok_and(|offer| hello.offer.scope.covers(&offer.scope));
                 let own = sql!("SELECT id FROM workers WHERE lease_hash = ?", &*hello.lease_hash);
@@ -145,7 +159,7 @@ impl Tx {
                 }
             }
         }
-        let held = sql!("SELECT id, epoch FROM workers WHERE lease_hash = ? ?", &*hello.lease_hash, Lock::Wait);
+        let held = lock_workers(Lock::Wait, "id, epoch", sql!("lease_hash = ?", &*hello.lease_hash));
         self.row(held).await?.as_ref().map(HeldLease::read).transpose()
     }
 
@@ -177,7 +191,7 @@ impl Tx {
         room: usize,
     ) -> Result<(usize, Vec<Assignment>)> {
         // A later stream may be sent what this one would give back.
-        let stream = sql!("SELECT id FROM workers WHERE stream = ? ?", lease.stream, Lock::KeepKeys);
+        let stream = lease.lock(Lock::KeepKeys);
         self.row(stream).await?.ok_or_else(superseded)?;
         let missing = &missing[..missing.len().min(self.limit())];
         self.count_as(missing.len());

@@ -7,7 +7,7 @@ use tonic::Code;
 use super::raw::{Raw, job, methods};
 use crate::harness::{Site, eventually};
 
-on_both_databases!(
+on_every_database!(
     no_call_passes_without_a_valid_token,
     each_call_takes_its_role,
     no_call_reaches_into_another_group,

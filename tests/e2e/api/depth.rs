@@ -6,7 +6,7 @@ use tonic::Code;
 use super::raw::{Raw, job};
 use crate::harness::Site;
 
-on_both_databases!(the_deepest_data_runs_and_one_level_more_is_refused);
+on_every_database!(the_deepest_data_runs_and_one_level_more_is_refused);
 
 fn nested(levels: usize) -> String {
     format!("{{\"a\":{}{}}}", "[".repeat(levels - 1), "]".repeat(levels - 1))

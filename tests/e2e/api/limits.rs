@@ -6,7 +6,7 @@ use tonic::Code;
 use super::raw::{Raw, job, methods};
 use crate::harness::Site;
 
-on_both_databases!(
+on_every_database!(
     what_is_at_a_limit_passes_and_what_is_past_it_is_refused,
     a_page_ends_at_its_rows_or_its_bytes,
     odd_text_in_any_field_gets_a_result_or_a_clear_error,

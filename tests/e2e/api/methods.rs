@@ -6,7 +6,7 @@ use tonic::Code;
 use super::raw::{Raw, job};
 use crate::harness::Site;
 
-on_both_databases!(
+on_every_database!(
     a_mask_changes_only_its_fields,
     changes_of_different_fields_at_once_all_hold,
     a_stale_version_is_a_conflict,

@@ -7,7 +7,7 @@ use tonic::Code;
 use super::raw::Raw;
 use crate::harness::{Site, eventually};
 
-on_both_databases!(the_overview_counts_the_callers_groups, handlers_and_group_names_come_in_pages);
+on_every_database!(the_overview_counts_the_callers_groups, handlers_and_group_names_come_in_pages);
 
 fn total(periods: &Value, count: &str) -> u64 {
     let counts = periods.as_array().unwrap().iter().filter_map(|period| period[count].as_str());

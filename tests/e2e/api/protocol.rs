@@ -6,7 +6,7 @@ use tonic::Code;
 use super::raw::{Raw, job};
 use crate::harness::{Site, eventually};
 
-on_both_databases!(
+on_every_database!(
     a_worker_receives_and_declares_only_within_its_groups,
     knowing_an_attempt_and_its_lease_key_is_not_enough_to_report_on_it,
     a_state_past_the_limit_fails_its_attempt,

@@ -7,7 +7,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, column},
 };
 
-on_both_databases!(
+on_every_database!(
     status_shows_nodes_workers_and_what_waits,
     a_token_works_within_its_role_and_groups_until_it_is_revoked,
     the_audit_trail_says_who_did_what,

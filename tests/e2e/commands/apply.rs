@@ -7,7 +7,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, manifest, text},
 };
 
-on_both_databases!(
+on_every_database!(
     an_apply_reports_what_it_changed_and_a_repeat_changes_nothing,
     a_dry_run_shows_changes_and_missing_handlers_and_writes_nothing,
     a_manifest_that_the_server_refuses_changes_nothing,

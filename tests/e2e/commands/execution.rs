@@ -5,7 +5,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions, column, instant, text},
 };
 
-on_both_databases!(
+on_every_database!(
     history_is_listed_newest_first_and_each_filter_narrows_it,
     a_log_can_be_followed_while_it_is_written,
     a_retry_runs_the_slot_again_under_the_present_definition,

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{harness::Site, scripted::Scripted};
 
-on_both_databases!(an_export_changes_nothing_here_and_makes_the_same_elsewhere, an_export_can_take_state_and_one_group);
+on_every_database!(an_export_changes_nothing_here_and_makes_the_same_elsewhere, an_export_can_take_state_and_one_group);
 
 const EVERY_KEY: &str = include_str!("../../../crates/horolog-core/src/manifest/every_key.yaml");
 

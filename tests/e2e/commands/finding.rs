@@ -10,7 +10,7 @@ use crate::{
     workers::support::client_of,
 };
 
-on_both_databases!(
+on_every_database!(
     jobs_and_triggers_are_found_by_prefix,
     executions_show_their_arguments,
     failed_executions_are_retried_by_filter,

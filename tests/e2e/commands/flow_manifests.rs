@@ -7,7 +7,7 @@ use crate::{
     scripted::{Scripted, manifest},
 };
 
-on_both_databases!(
+on_every_database!(
     a_split_manifest_sends_pools_and_upstreams_first,
     a_split_manifest_can_turn_a_chain_round,
     pruning_takes_followers_first_and_keeps_pools_and_what_is_still_followed,

@@ -7,7 +7,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions, column, instant, text},
 };
 
-on_both_databases!(
+on_every_database!(
     the_billing_example_runs_from_its_roots,
     a_graph_names_the_root_cause_and_reruns_reach_downstream,
     a_manual_run_starts_its_followers_unless_it_is_alone,

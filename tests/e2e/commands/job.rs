@@ -7,7 +7,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions, assert_one_at_a_time, column, instant, slots, text},
 };
 
-on_both_databases!(
+on_every_database!(
     definitions_are_shown_in_words_and_as_json,
     a_manual_run_takes_overrides_and_its_exit_status_is_the_executions,
     each_pause_is_ended_by_itself,

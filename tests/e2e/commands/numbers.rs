@@ -5,7 +5,7 @@ use crate::{
     scripted::{Scripted, assert_mentions},
 };
 
-on_both_databases!(numbers_arrive_and_are_shown_and_exported_as_given);
+on_every_database!(numbers_arrive_and_are_shown_and_exported_as_given);
 
 async fn numbers_arrive_and_are_shown_and_exported_as_given(site: Site) {
     let site = Scripted::start(site).await;

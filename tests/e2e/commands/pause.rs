@@ -8,7 +8,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions, instant, manifest, slots, text},
 };
 
-on_both_databases!(the_terms_are_shown_wherever_the_pause_is, a_pause_ends_by_itself_on_a_node_that_starts_later);
+on_every_database!(the_terms_are_shown_wherever_the_pause_is, a_pause_ends_by_itself_on_a_node_that_starts_later);
 
 const TARGETS: [(&str, &str); 3] = [("group", "g"), ("job", "j/a"), ("trigger", "t/a")];
 

@@ -7,7 +7,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, manifest},
 };
 
-on_both_databases!(an_edit_is_applied_and_a_broken_one_changes_nothing);
+on_every_database!(an_edit_is_applied_and_a_broken_one_changes_nothing);
 
 fn version(number: u32) -> String {
     manifest(&format!("[{{name: a, description: version {number}}}]"))

@@ -7,7 +7,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, column, manifest, text},
 };
 
-on_both_databases!(
+on_every_database!(
     an_edit_is_shown_field_by_field_and_can_be_taken_back,
     secrets_in_data_are_not_repeated_and_are_still_restored,
     a_limited_token_sees_no_field_of_another_groups_trigger,

@@ -9,7 +9,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, column, text},
 };
 
-on_both_databases!(
+on_every_database!(
     what_is_damaged_is_shown_and_can_be_removed_while_another_job_runs,
     what_never_comes_due_is_marked_and_not_exported,
     an_entry_is_shown_until_it_is_dismissed,

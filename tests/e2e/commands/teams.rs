@@ -8,7 +8,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, column},
 };
 
-on_both_databases!(
+on_every_database!(
     status_shows_a_team_its_own_workers_and_backlog,
     status_serves_a_token_with_as_many_groups_as_it_may_have,
     a_rotation_overlaps_the_secrets_and_interrupts_no_attempt,

@@ -8,7 +8,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions, instant, text},
 };
 
-on_both_databases!(
+on_every_database!(
     a_slot_with_an_execution_is_explained_by_it,
     a_waiting_slot_says_what_it_waits_for,
     a_skipped_slot_names_the_policy_or_the_execution_in_its_way,

@@ -9,7 +9,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions},
 };
 
-on_both_databases!(
+on_every_database!(
     a_search_ignores_case_and_slashes_and_a_group_is_found_by_a_part_of_its_name,
     the_overview_counts_every_failing_job_and_the_skipped_slots,
     next_takes_in_every_trigger_and_the_timeline_every_outcome,

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::harness::{Node, Site, eventually, http};
 
-on_both_databases!(the_overview_the_search_and_the_timeline_tell_what_is_so);
+on_every_database!(the_overview_the_search_and_the_timeline_tell_what_is_so);
 
 /// The console without a browser.
 pub struct Session {

@@ -19,7 +19,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, text},
 };
 
-on_both_databases!(
+on_every_database!(
     a_failure_is_told_after_its_last_retry_and_so_is_the_recovery,
     a_slot_that_waits_for_a_worker_is_told_once,
     a_delivery_that_fails_is_repeated_under_the_same_id,

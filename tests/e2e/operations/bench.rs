@@ -5,7 +5,7 @@ use tokio::process::Command;
 
 use crate::harness::{Site, connect};
 
-on_both_databases!(
+on_every_database!(
     each_workload_runs_every_slot_once_and_leaves_nothing_behind,
     flows_are_measured_beside_plain_firing_and_leave_nothing_behind,
     every_bad_neighbour_comes_to_its_right_end_and_leaves_nothing_behind,

@@ -5,7 +5,7 @@ use crate::{
     scripted::{Scripted, instant},
 };
 
-on_both_databases!(the_named_jobs_have_metrics_up_to_the_limit_of_each_pattern);
+on_every_database!(the_named_jobs_have_metrics_up_to_the_limit_of_each_pattern);
 
 /// The value of the series that has all these labels.
 fn value(page: &str, metric: &str, labels: &[&str]) -> Option<f64> {

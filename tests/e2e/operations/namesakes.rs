@@ -7,7 +7,7 @@ use crate::{
     workers::support::{Running, Scenes, serve},
 };
 
-on_both_databases!(a_declaration_in_one_group_leaves_an_operator_s_changes_in_another);
+on_every_database!(a_declaration_in_one_group_leaves_an_operator_s_changes_in_another);
 
 /// A new token for the workers of one group.
 async fn connection_within(site: &Site, group: &str) -> Connection {

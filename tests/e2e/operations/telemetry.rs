@@ -19,7 +19,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions},
 };
 
-on_both_databases!(the_metrics_count_what_happened_and_name_no_job, the_metrics_follow_shards_pools_and_followers);
+on_every_database!(the_metrics_count_what_happened_and_name_no_job, the_metrics_follow_shards_pools_and_followers);
 
 #[derive(Clone, Default)]
 pub struct Collector {

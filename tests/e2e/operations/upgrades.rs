@@ -10,7 +10,7 @@ use crate::{
     workers::support::{client_of, job},
 };
 
-on_both_databases!(
+on_every_database!(
     a_job_must_need_what_its_triggers_need,
     a_job_that_needs_a_capability_waits_for_a_worker_that_has_it
 );

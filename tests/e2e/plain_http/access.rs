@@ -8,7 +8,7 @@ use crate::{
     harness::{Site, http},
 };
 
-on_both_databases!(every_method_answers_each_token_as_over_grpc, a_token_keeps_to_its_groups_and_is_audited);
+on_every_database!(every_method_answers_each_token_as_over_grpc, a_token_keeps_to_its_groups_and_is_audited);
 
 async fn every_method_answers_each_token_as_over_grpc(site: Site) {
     let (plain, grpc) = (Plain::serve(&site).await, Raw::on(&site, 0));

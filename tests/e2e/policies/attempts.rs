@@ -8,7 +8,7 @@ use crate::{
     scripted::{Scripted, assert_mentions, assert_one_at_a_time, column, instant, text},
 };
 
-on_both_databases!(
+on_every_database!(
     a_failure_is_retried_with_growing_waits_until_the_attempts_are_used_up,
     an_execution_holds_its_job_while_it_waits_to_retry,
     a_timeout_stops_the_handler_and_counts_as_a_failure,

@@ -8,7 +8,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions, assert_one_at_a_time, column, instant, slots, text},
 };
 
-on_both_databases!(
+on_every_database!(
     queue_runs_all_triggers_and_manual_runs_one_at_a_time_oldest_first,
     skip_drops_the_slots_that_find_the_job_held,
     replace_starts_the_new_execution_once_the_old_has_stopped,

@@ -5,7 +5,7 @@ use crate::{
     scripted::{Hours, Scripted, assert_mentions, column, instant, slots},
 };
 
-on_both_databases!(
+on_every_database!(
     a_job_with_labels_waits_for_a_worker_that_carries_them_all,
     the_higher_priority_starts_first_when_workers_are_scarce,
     a_node_on_standby_answers_but_starts_nothing,

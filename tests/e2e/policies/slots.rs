@@ -7,7 +7,7 @@ use crate::{
     scripted::{Hours, Scripted, column, instant, slots},
 };
 
-on_both_databases!(
+on_every_database!(
     the_misfire_policy_chooses_among_overdue_slots,
     a_resume_catches_up_only_when_asked_to,
     a_delay_counts_from_each_end_and_next_in_replaces_it,

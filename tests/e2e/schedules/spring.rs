@@ -10,7 +10,7 @@ use crate::{
     workers::support::{client_of, job},
 };
 
-on_both_databases!(a_job_needs_the_feature_for_as_long_as_a_trigger_has_the_rules);
+on_every_database!(a_job_needs_the_feature_for_as_long_as_a_trigger_has_the_rules);
 
 /// Sunday in Quartz.
 const MONDAYS: &str = "0 0 0 ? * 1";

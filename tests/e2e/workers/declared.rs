@@ -6,7 +6,7 @@ use horolog_client::{Client, Context, Failure, JobSpec, Outcome, TriggerSpec, ha
 use super::support::*;
 use crate::harness::{Site, eventually};
 
-on_both_databases!(
+on_every_database!(
     an_annotated_function_becomes_a_job_where_its_labels_apply,
     a_rolling_deploy_changes_each_job_once_and_keeps_a_pause,
     an_application_s_jobs_stay_while_it_has_no_worker_and_others_are_never_retired,

@@ -15,7 +15,7 @@ fn list(class: &str, names: &[&str]) -> String {
     json!({"jobs": names.iter().map(job).collect::<Vec<_>>()}).to_string()
 }
 
-on_both_databases!(listed_jobs_run_and_are_retired_when_the_list_drops_them);
+on_every_database!(listed_jobs_run_and_are_retired_when_the_list_drops_them);
 
 async fn listed_jobs_run_and_are_retired_when_the_list_drops_them(site: Site) {
     let app = WebApp::start(Listing::Signed(list("shop", &["sweep", "tally"]))).await;

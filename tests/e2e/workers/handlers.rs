@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use super::support::*;
 use crate::harness::{Site, eventually};
 
-on_both_databases!(
+on_every_database!(
     a_handler_gets_its_facts_and_the_state_that_it_last_saved,
     a_panic_fails_one_attempt_and_the_retry_keeps_the_idempotency_key,
     a_cancel_reaches_the_handler_and_its_state_is_not_saved,

@@ -12,7 +12,7 @@ use crate::harness::{Node, Site, eventually};
 const LONG_LEASE: Duration = Duration::from_secs(600);
 const SHORT_LEASE: Duration = Duration::from_secs(4);
 
-on_both_databases!(
+on_every_database!(
     a_result_from_during_an_outage_is_delivered_after_it,
     a_handler_that_blocks_its_thread_for_longer_than_the_lease_keeps_it,
     a_worker_cut_off_from_its_node_stops_only_what_needs_the_lease,

@@ -37,7 +37,7 @@ struct Conditions {
     forgettings: u64,
 }
 
-/// Where a [`Link`] to PostgreSQL stops a transaction.
+/// Where a [`Link`] to a database stops a transaction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     /// The node has sent `COMMIT`, and the database has not received it.

@@ -2,10 +2,12 @@
 
 pub mod clock;
 mod cluster;
+mod database;
 mod inquest;
 mod job;
 mod journal;
 mod link;
+mod mysql;
 mod postgres;
 mod wire;
 mod worker;
@@ -15,9 +17,11 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 pub use cluster::{Cluster, Member};
+pub use database::Database;
 use jiff::Timestamp;
 pub use job::{GROUP, Job};
 pub use link::{Caught, Link, Moment, sprung};
+pub use mysql::{Flavour, MySql};
 pub use postgres::Postgres;
 use reqwest::Url;
 use tokio::time::{sleep, timeout};

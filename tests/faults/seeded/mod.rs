@@ -20,7 +20,7 @@ use stage::Stage;
 use tokio::{sync::Mutex, time::sleep};
 
 use crate::checker::{self, Evidence, Verdict};
-use crate::rig::setting;
+use crate::rig::{Database, Flavour, setting};
 
 /// PgBouncer would otherwise refuse everybody for 15 s after each restart of the database.
 const POOLER: &str = "server_login_retry = 1\ndefault_pool_size = 100\nmax_client_conn = 400";
@@ -28,19 +28,31 @@ const POOLER: &str = "server_login_retry = 1\ndefault_pool_size = 100\nmax_clien
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PostgreSQL; run tests/run quick"]
 async fn the_promises_hold_on_postgres() {
-    run(None).await;
+    run(Database::postgres(), None).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs MySQL; run tests/run mysql"]
+async fn the_promises_hold_on_mysql() {
+    run(Database::mysql(Flavour::MySql), None).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs MariaDB; run tests/run mysql"]
+async fn the_promises_hold_on_mariadb() {
+    run(Database::mysql(Flavour::MariaDb), None).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PgBouncer; run tests/run services"]
 async fn the_promises_hold_through_pgbouncer_in_session_mode() {
-    run(Some(&format!("{POOLER}\npool_mode = session"))).await;
+    run(Database::postgres(), Some(&format!("{POOLER}\npool_mode = session"))).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs PgBouncer 1.21 or later; run tests/run services"]
 async fn the_promises_hold_through_pgbouncer_in_transaction_mode() {
-    run(Some(&format!("{POOLER}\npool_mode = transaction\nmax_prepared_statements = 200"))).await;
+    run(Database::postgres(), Some(&format!("{POOLER}\npool_mode = transaction\nmax_prepared_statements = 200"))).await;
 }
 
 /// Puts the seed last in the output of a failure.
@@ -54,13 +66,13 @@ impl Drop for Seed {
     }
 }
 
-async fn run(pooler_settings: Option<&str>) {
+async fn run(database: impl Future<Output = Database>, pooler_settings: Option<&str>) {
     // Three of these clusters at once need more than two cores to catch up on the slots that they owe.
     static ALONE: Mutex<()> = Mutex::const_new(());
     let _alone = ALONE.lock().await;
     let seed = Seed(setting("HOROLOG_TEST_SEED").unwrap_or_else(|| fastrand::u64(..1_000_000)));
     let (mut rng, wanted) = (Rng::with_seed(seed.0), setting("HOROLOG_TEST_FAULTS").unwrap_or(1));
-    let stage = Stage::build(pooler_settings).await;
+    let stage = Stage::build(database.await, pooler_settings).await;
     let cluster = &stage.cluster;
     cluster.define_all(&workload::steady(setting("HOROLOG_TEST_JOBS").unwrap_or(5))).await;
     cluster.define_all(&workload::varied()).await;

@@ -10,7 +10,7 @@ use tokio::time::{sleep, timeout};
 
 use super::plan::{Ambush, Damage, Fault, Mishap, PROCESSES, Step, Stretch};
 use crate::harness::{Site, eventually};
-use crate::rig::{Cluster, Link, Member, Moment, Pooler, Postgres, SHORT_LEASE, Transaction, Worker, clock, readdress};
+use crate::rig::{Cluster, Database, Link, Member, Moment, Pooler, SHORT_LEASE, Transaction, Worker, clock, readdress};
 
 /// hyper stops pinging a connection that a stopping node has told to go away. If the network then forgets it, only this
 /// ends the last call on it, and the default would use up the test's patience.
@@ -30,15 +30,14 @@ pub struct Stage {
     trap_turn: Mutex<()>,
     /// With its own link to whichever server is the primary.
     pooler: Option<(Pooler, Link)>,
-    postgres: Mutex<Postgres>,
+    database: Mutex<Database>,
 }
 
 impl Stage {
-    pub async fn build(pooler_settings: Option<&str>) -> Self {
-        let postgres = Postgres::with_synchronous_standby().await;
-        let (mut url, mut pooler) = (postgres.url(), None);
+    pub async fn build(database: Database, pooler_settings: Option<&str>) -> Self {
+        let (mut url, mut pooler) = (database.url(), None);
         if let Some(settings) = pooler_settings {
-            let link = Link::to(postgres.address());
+            let link = Link::to(database.address());
             let started = Pooler::start(&readdress(&url, link.address()), settings).await;
             url = readdress(&url, started.address());
             pooler = Some((started, link));
@@ -52,13 +51,13 @@ impl Stage {
         let connection = Connection::builder().server(Link::servers(&client_links)).token(cluster.site.token());
         let client = Client::new(connection.call_timeout(CALL_TIMEOUT).build().unwrap());
         let (node_turns, worker_turns, trap_turn) = Default::default();
-        let postgres = postgres.into();
-        Self { cluster, client, client_links, workers, node_turns, worker_turns, trap_turn, pooler, postgres }
+        let database = database.into();
+        Self { cluster, client, client_links, workers, node_turns, worker_turns, trap_turn, pooler, database }
     }
 
     /// Of the server that is the primary now, with nothing in between.
     pub async fn primary_url(&self) -> String {
-        self.postgres.lock().await.url()
+        self.database.lock().await.url()
     }
 
     pub fn assert_all_running(&self) {
@@ -173,24 +172,22 @@ impl Stage {
     }
 
     async fn restart_database(&self, step: Step) {
-        let postgres = self.postgres.lock().await;
+        let database = self.database.lock().await;
         match step.fault {
-            Fault::CrashDatabase => postgres.crash().await,
-            _ => postgres.stop().await,
+            Fault::CrashDatabase => database.crash().await,
+            _ => database.stop().await,
         }
         sleep(step.length).await;
-        postgres.start().await;
-        postgres.replicated().await;
+        database.start().await;
     }
 
     async fn fail_over(&self) {
-        let mut postgres = self.postgres.lock().await;
+        let mut database = self.database.lock().await;
         let announce = |primary| match &self.pooler {
             Some((_, link)) => link.redirect(primary),
             None => self.cluster.members.iter().for_each(|member| member.database.redirect(primary)),
         };
-        postgres.fail_over(announce).await;
-        postgres.add_standby().await;
+        database.fail_over(announce).await;
     }
 }
 

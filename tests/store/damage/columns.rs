@@ -23,11 +23,11 @@ const fn lasting(table: &'static str, name: &'static str, rows: &'static str) ->
     Column { lasts: true, ..passing(table, name, rows) }
 }
 
-const OF_BAD_JOBS: &str = "job_id IN (SELECT id FROM job_definitions WHERE key LIKE 'bad/%')";
+const OF_BAD_JOBS: &str = "job_id IN (SELECT id FROM job_definitions WHERE job_definitions.key LIKE 'bad/%')";
 
 pub const JSON_COLUMNS: [Column; 29] = [
-    passing("jobs", "state", "id IN (SELECT id FROM job_definitions WHERE key LIKE 'bad/%')"),
-    lasting("job_definitions", "definition", "key LIKE 'bad/%'"),
+    passing("jobs", "state", "id IN (SELECT id FROM job_definitions WHERE job_definitions.key LIKE 'bad/%')"),
+    lasting("job_definitions", "definition", "job_definitions.key LIKE 'bad/%'"),
     lasting("triggers", "notes", OF_BAD_JOBS),
     lasting("trigger_definitions", "definition", OF_BAD_JOBS),
     passing("executions", "record", OF_BAD_JOBS),

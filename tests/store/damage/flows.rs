@@ -14,7 +14,7 @@ use crate::{
     rig::{Rig, admin, seeds},
 };
 
-on_both_databases!(damage_to_a_flow_stops_no_other_and_is_shown);
+on_every_database!(damage_to_a_flow_stops_no_other_and_is_shown);
 
 const JOBS: [&str; 4] = ["follower", "later", "pooled", "sharded"];
 

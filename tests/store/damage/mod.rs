@@ -21,7 +21,7 @@ use crate::{
     rig::{Rig, seeds},
 };
 
-on_both_databases!(damage_to_any_json_column_stops_no_other_job);
+on_every_database!(damage_to_any_json_column_stops_no_other_job);
 
 #[tokio::test]
 async fn every_text_column_is_known_to_be_json_or_not() {

@@ -149,7 +149,7 @@ impl World {
             rig.store.set_group_pause(&format!("{side}-resumed"), resume, "ada").await.unwrap();
         }
         // Only a line of hundreds would get one by itself.
-        let line = r#"SELECT -1, '{"line":' || id || '}', '[0,0,0]' FROM job_definitions WHERE key = 'bad/lined'"#;
+        let line = r#"SELECT -1, '{"line":' || id || '}', '[0,0,0]' FROM job_definitions d WHERE d.key = 'bad/lined'"#;
         rig.execute(&format!("INSERT INTO later_sweeps (id, subject, after_key) {line}")).await;
     }
 

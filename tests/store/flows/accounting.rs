@@ -17,7 +17,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, key, seeds},
 };
 
-on_both_databases!(every_follower_shard_and_run_is_accounted_for_exactly_once);
+on_every_database!(every_follower_shard_and_run_is_accounted_for_exactly_once);
 
 const SEEDS: u64 = 2;
 const STEPS: usize = 250;

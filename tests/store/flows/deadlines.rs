@@ -6,7 +6,7 @@ use crate::{
     rig::{EPOCH, Rig, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_slot_is_late_once_whatever_kept_it_from_succeeding,
     a_long_attempt_is_reported_once_and_goes_on,
     each_slot_behind_an_upstream_that_cannot_start_is_late

@@ -14,7 +14,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, key, list, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_fan_in_runs_once_for_the_slot_with_what_its_upstreams_said,
     a_failure_skips_all_downstream_and_a_retry_makes_up_for_it_once,
     downstream_runs_again_what_has_already_run,

@@ -11,7 +11,7 @@ use crate::{
     rig::{Rig, admin, assert_refused, key, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_run_never_starts_early_and_its_key_replaces_it_until_it_starts,
     a_pause_holds_runs_and_the_resume_runs_each,
     a_batch_is_stored_whole_or_not_at_all_and_only_once,

@@ -8,7 +8,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, assert_refused, key, list, single},
 };
 
-on_both_databases!(
+on_every_database!(
     the_bound_counts_shards_and_every_kind_of_end_gives_a_place_back,
     waiting_goes_by_priority_and_then_by_age,
     no_window_has_more_starts_than_the_rate,

@@ -15,7 +15,7 @@ use crate::{
     rig::{Rig, admin, key, single},
 };
 
-on_both_databases!(
+on_every_database!(
     shards_are_one_execution_and_a_retry_runs_only_those_that_failed,
     each_shard_keeps_a_state_until_their_number_changes,
     cancelling_and_deleting_reach_every_shard,

@@ -12,7 +12,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, assert_refused, definitions, hello, key, list, through_the_api},
 };
 
-on_both_databases!(
+on_every_database!(
     circles_and_missing_upstreams_are_refused_and_change_nothing,
     of_two_calls_that_close_a_circle_together_one_is_refused,
     a_job_goes_only_with_its_followers_or_after_them,

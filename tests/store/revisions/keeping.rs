@@ -9,7 +9,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, assert_refused, definitions, key, list, second, single},
 };
 
-on_both_databases!(
+on_every_database!(
     a_job_that_is_never_changed_has_no_row,
     each_way_of_editing_makes_one_revision,
     the_latest_twenty_are_kept,

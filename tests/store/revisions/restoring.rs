@@ -13,7 +13,7 @@ use crate::{
     rig::{EPOCH, Rig, admin, assert_refused, definitions, key, second, seeds, single},
 };
 
-on_both_databases!(
+on_every_database!(
     any_kept_revision_comes_back_exactly,
     state_and_pauses_stay_and_no_slot_is_repeated,
     a_trigger_comes_back_paused_and_as_its_manifests,

@@ -7,19 +7,8 @@ use std::fmt::Debug;
 
 use sqlx::error::DatabaseError;
 
-use super::{Mode, Param, Sql, Table};
+use super::{JobScan, Locking, Mode, Param, Sql, Statement, Table};
 use crate::Error;
-
-/// How a query locks the rows that it reads, until its transaction ends.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Lock {
-    Wait,
-    /// It leaves out the rows that somebody else has locked.
-    Skip,
-    /// Others may update the rows, but not delete them or change a unique column.
-    KeepKeys,
-    KeepKeysOrSkip,
-}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Sharing {
@@ -27,16 +16,23 @@ pub(crate) enum Sharing {
     Exclusive,
 }
 
-/// A query that finds triggers or executions, locks only their jobs' rows, and skips those whose job is locked.
-#[derive(Clone, Debug)]
-pub(crate) struct JobScan {
-    /// It has the alias `p`, for part. The job's row has `j`.
-    pub table: &'static str,
-    pub columns: Sql,
-    pub condition: Sql,
-    /// An `ORDER BY` clause, or nothing.
-    pub order: &'static str,
-    pub limit: Sql,
+/// A column, as a query must spell it to use one of the indexes that have it.
+///
+/// PostgreSQL and SQLite would otherwise pick an index that all groups or all of a job's rows share, so theirs are on an
+/// expression. MySQL has no partial index, so it has columns that are NULL in the rows which are to stay out of the way.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Indexed {
+    /// Of history by occasion, and of runs for later by key.
+    Job,
+    /// Within a group.
+    DueAt,
+    DueAtOfReminder,
+    /// Within a group.
+    Queue,
+    /// Of a trigger or an item of the agenda that has a time.
+    GroupOfDue,
+    /// Of an execution that is in a queue.
+    GroupOfReady,
 }
 
 /// Builds a query from one piece of SQL for each of its values.
@@ -47,10 +43,17 @@ pub(crate) trait Dialect: Debug + Send + Sync {
     // Values and time.
 
     /// For the parameter with this number, counted from 1.
-    fn placeholder(&self, number: usize) -> String;
+    fn placeholder(&self, _number: usize) -> String {
+        "?".to_owned()
+    }
 
     /// The time in microseconds, as it is at that point of the transaction.
     fn clock(&self, manual_time: Option<i64>) -> Sql;
+
+    /// The time as an index can be searched for it, which may be that of the statement's start.
+    fn time_of_scan(&self, manual_time: Option<i64>) -> Sql {
+        sql!("(SELECT ?)", self.clock(manual_time))
+    }
 
     fn constant(&self, number: i64) -> Sql {
         // A plain literal would not do for the lowest number, since a minus is an operator in SQL.
@@ -67,8 +70,57 @@ pub(crate) trait Dialect: Debug + Send + Sync {
         Sql::join(numbers.into_iter().map(|number| self.constant(number)), ", ")
     }
 
+    /// Whether it has no parameters, since every value is [written](Self::write_value) into the text. Any statements
+    /// can then share a message.
+    fn writes_values(&self) -> bool {
+        false
+    }
+
+    /// Adds a value to the statement.
+    fn write_value(&self, value: Param, statement: &mut Statement) {
+        statement.params.push(value);
+        statement.text.push_str(&self.placeholder(statement.params.len()));
+    }
+
+    /// Whether `lower` takes a key's letters A to Z to lower case.
+    fn lowers_keys(&self) -> bool {
+        true
+    }
+
     fn byte_length(&self, column: &'static str) -> Sql {
         sql!("CAST(octet_length(?) AS bigint)", sql!(column))
+    }
+
+    // Indexes.
+
+    fn indexed(&self, column: Indexed) -> &'static str {
+        match column {
+            Indexed::Job => "job_id + 0",
+            Indexed::DueAt => "due_at + 0",
+            Indexed::DueAtOfReminder => "due_at - 0",
+            Indexed::Queue => "queue + 0",
+            Indexed::GroupOfDue | Indexed::GroupOfReady => "grp",
+        }
+    }
+
+    /// What follows a table's alias, if the database must be told which index to use.
+    fn use_index(&self, _index: &str) -> Sql {
+        Sql::default()
+    }
+
+    /// The least value of an indexed column, as a subquery that reads one row.
+    fn least(&self, table: &str, column: &str) -> Sql {
+        sql!(format!("(SELECT min({column}) FROM {table} WHERE {column} IS NOT NULL)"))
+    }
+
+    /// See [`compare_in_order`](super::compare_in_order).
+    fn compare_in_order(&self, columns: Vec<String>, operator: &'static str, values: Vec<Param>) -> Sql {
+        sql!(format!("({}) {operator} (?)", columns.join(", ")), Sql::values(values))
+    }
+
+    /// Whether a recursive query can search an index for what follows its latest row. If not, the node takes the steps.
+    fn walks_indexes(&self) -> bool {
+        true
     }
 
     // Transactions and locks.
@@ -77,11 +129,15 @@ pub(crate) trait Dialect: Debug + Send + Sync {
     /// nobody has had. One that only reads sees one snapshot, and gets block 0, which is never stored.
     fn begin(&self, mode: Mode) -> Sql;
 
+    /// `ending` is `COMMIT` or `ROLLBACK`.
+    fn end(&self, ending: &'static str) -> Sql {
+        sql!(ending)
+    }
+
     /// Runs one read without parameters outside a transaction, with the settings of one.
     fn lone_read(&self, query: Sql) -> Sql;
 
-    /// The end of a query that takes this lock.
-    fn lock(&self, lock: Lock) -> &'static str;
+    fn select_and_lock(&self, query: Locking) -> Sql;
 
     fn scan_and_lock_jobs(&self, scan: JobScan) -> Sql;
 
@@ -106,7 +162,7 @@ pub(crate) trait Dialect: Debug + Send + Sync {
     /// There is at least one row, with a cell for each of the table's columns.
     fn insert(&self, table: Table, rows: Vec<Vec<Param>>) -> Sql;
 
-    /// Inserts the rows, or overwrites those that have their primary keys.
+    /// Inserts the rows, or overwrites those that have their primary keys. None may have another row's unique value.
     fn upsert(&self, table: Table, rows: Vec<Vec<Param>>) -> Sql {
         let others = table.columns.iter().filter(|column| !table.key.contains(column));
         let updates: Vec<_> = others.map(|column| format!("{column} = excluded.{column}")).collect();
@@ -135,7 +191,7 @@ pub(crate) trait Dialect: Debug + Send + Sync {
         Sql::in_turn(statements)
     }
 
-    /// Gives `columns` for each row that it has updated.
+    /// Gives `columns` for each row that it has updated. The condition must still hold for those, and for no others.
     fn update_returning(&self, table: Table, assignments: Sql, condition: Sql, columns: Sql) -> Sql {
         sql!("UPDATE ? SET ? WHERE ? RETURNING ?", sql!(table.name), assignments, condition, columns)
     }
@@ -145,20 +201,20 @@ pub(crate) trait Dialect: Debug + Send + Sync {
         sql!("DELETE FROM ? WHERE ?", sql!(table.name), self.among(table.key[0], keys))
     }
 
-    /// Gives `columns` for each row that it has deleted.
-    fn delete_returning(&self, table: Table, condition: Sql, columns: &'static str) -> Sql {
-        sql!("DELETE FROM ? WHERE ? RETURNING ?", sql!(table.name), condition, sql!(columns))
+    /// Whether a `DELETE` can give its rows, and locks only those. If not, rows are locked, and then deleted by their keys.
+    fn deletes_in_one_step(&self) -> bool {
+        true
     }
 
-    /// Deletes up to `limit` of the rows that meet the condition, and gives their primary keys.
-    fn delete_some(&self, table: Table, condition: Sql, limit: usize) -> Sql {
-        let name = table.name;
+    /// Each list is a primary key. It must not wait for any other row.
+    fn delete_rows(&self, table: Table, keys: Vec<Vec<Param>>) -> Sql {
         let key = table.key.join(", ");
-        let deletion = format!("DELETE FROM {name} WHERE ({key}) IN (SELECT {key} FROM {name} WHERE ? LIMIT ?)");
-        sql!(format!("{deletion} RETURNING {key}"), condition, limit)
+        self.for_each(keys, &|values| {
+            sql!(format!("DELETE FROM {} WHERE ({key}) = (?)", table.name), Sql::join(values, ", "))
+        })
     }
 
-    /// Deletes the rows whose keys a query gives, and gives all their `columns`. The query runs once, and may lock.
+    /// For a database that deletes in one step. Deletes the rows whose keys a query gives, and gives all their `columns`. The query runs once, and may lock.
     fn take(&self, table: Table, keys: Sql, columns: &'static [&'static str]) -> Sql {
         let Table { name, key, .. } = table;
         sql!(format!("DELETE FROM {name} WHERE {} IN (?) RETURNING {}", key[0], columns.join(", ")), keys)
@@ -182,13 +238,4 @@ pub(crate) trait Dialect: Debug + Send + Sync {
 
 pub(super) fn insert_into(table: Table) -> Sql {
     sql!(format!("INSERT INTO {} ({})", table.name, table.columns.join(", ")))
-}
-
-impl JobScan {
-    /// As a plain join, without its lock.
-    pub(super) fn into_join(self) -> Sql {
-        let Self { table, columns, condition, order, limit } = self;
-        let template = "SELECT ? FROM ? p JOIN jobs j ON j.id = p.job_id WHERE ? ? LIMIT ?";
-        sql!(template, columns, sql!(table), condition, sql!(order), limit)
-    }
 }

@@ -7,6 +7,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::{
     ManualClock, Mode, Row, Sql, Store,
     driver::{Connection, ConnectionState, Fetched},
+    run::RACES,
 };
 use crate::{Error, Result};
 
@@ -58,10 +59,17 @@ impl Store {
     /// Runs one statement outside any transaction. It must be safe to repeat, and its rows must be few and small.
     pub(crate) async fn once(&self, mode: Mode, sql: Sql) -> Result<Vec<Row>> {
         let state = if mode.writes() { ConnectionState::Committing } else { ConnectionState::Busy };
-        let (mut link, answers) = self.open_with(mode, state, sql, usize::MAX).await?;
-        let answers = answers?;
-        link.state = ConnectionState::Idle;
-        Ok(answers.rows.into_iter().flatten().collect())
+        let mut races = 0;
+        loop {
+            let (mut link, answers) = self.open_with(mode, state, sql.clone(), usize::MAX).await?;
+            if matches!(answers, Err(Error::Contended(_))) && races < RACES {
+                races += 1;
+                continue;
+            }
+            let answers = answers?;
+            link.state = ConnectionState::Idle;
+            return Ok(answers.rows.into_iter().flatten().collect());
+        }
     }
 
     /// Takes a connection and runs its first statements, or runs them on another if that one is dead.

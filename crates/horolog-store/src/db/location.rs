@@ -4,17 +4,22 @@ use std::path::PathBuf;
 
 use super::{
     Dialect, Driver,
+    mysql::{self, MYSQL, MySqlUrl},
     postgres::{self, PostgresDialect, PostgresUrl},
+    server::open_when_up,
     sqlite::{self, SqliteDialect},
 };
 use crate::{Error, Result};
 
-pub(crate) const DIALECTS: [&dyn Dialect; 2] = [&PostgresDialect, &SqliteDialect];
-pub(super) const URL_FORMS: &str = "write it as postgres://USER:PASSWORD@HOST/DATABASE or sqlite:PATH";
+pub(crate) const DIALECTS: [&dyn Dialect; 3] = [&PostgresDialect, &MYSQL, &SqliteDialect];
+pub(super) const URL_FORMS: &str =
+    "write it as postgres://USER:PASSWORD@HOST/DATABASE, mysql://USER:PASSWORD@HOST/DATABASE or sqlite:PATH";
 
 #[derive(Debug)]
 pub enum Location {
     Postgres(PostgresUrl),
+    /// Or MariaDB.
+    MySql(MySqlUrl),
     Sqlite(PathBuf),
 }
 
@@ -35,6 +40,7 @@ impl Location {
         let url = url.trim();
         let location = match url.strip_prefix("jdbc:").unwrap_or(url).split_once(':') {
             Some(("postgres" | "postgresql", rest)) => Self::Postgres(PostgresUrl::parse(rest, &mut warnings)?),
+            Some(("mysql" | "mariadb", rest)) => Self::MySql(MySqlUrl::parse(rest, &mut warnings)?),
             Some(("sqlite", rest)) if rest.contains("://") && rest.contains('@') => {
                 return Err(wrong("another URL follows its sqlite:"));
             }
@@ -46,7 +52,8 @@ impl Location {
 
     pub(super) async fn open(self, purpose: Purpose) -> Result<Box<dyn Driver>> {
         Ok(match self {
-            Self::Postgres(url) => Box::new(postgres::open(url, purpose).await?),
+            Self::Postgres(url) => Box::new(open_when_up(purpose, || postgres::open(url.clone(), purpose)).await?),
+            Self::MySql(url) => Box::new(open_when_up(purpose, || mysql::open(url.clone(), purpose)).await?),
             Self::Sqlite(path) => Box::new(sqlite::open(&path, purpose).await?),
         })
     }

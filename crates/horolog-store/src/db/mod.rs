@@ -1,5 +1,5 @@
-//! Connections, statements and transactions. Only `postgres/` and `sqlite/` know a database: each has a [`Dialect`] and a
-//! [`Driver`].
+//! Connections, statements and transactions. Only `postgres/`, `mysql/` and `sqlite/` know a database: each has a
+//! [`Dialect`] and a [`Driver`].
 
 #[macro_use]
 mod sql;
@@ -10,13 +10,17 @@ mod table;
 
 mod batch_size;
 mod bulk;
+mod deleting;
 mod dialect;
 mod driver;
 mod link;
 mod location;
+mod locking;
 mod mode;
+mod mysql;
 mod postgres;
 mod row;
+mod server;
 mod signal;
 mod sqlite;
 mod tx;
@@ -32,17 +36,21 @@ use jiff::Timestamp;
 use self::driver::Driver;
 pub(crate) use self::{
     batch_size::BatchSize,
-    dialect::{Dialect, JobScan, Lock, Sharing},
+    dialect::{Dialect, Indexed, Sharing},
     location::{DIALECTS, Purpose},
+    locking::{JobScan, Lock, Locking},
     mode::Mode,
+    mysql::MySql,
+    postgres::Postgres,
     row::{Column, Row, json, parse, parse_filled, values},
     run::{Run, caught},
-    sql::{Piece, Sql, Statement, among},
+    server::find_writable,
+    sql::{Piece, Sql, Statement, among, compare_in_order, least},
     table::{Table, TableRow},
     tx::Tx,
     value::{Element, Number, Param},
 };
-pub use self::{location::Location, postgres::PostgresUrl, signal::Signal, sqlite::SqliteFile};
+pub use self::{location::Location, mysql::MySqlUrl, postgres::PostgresUrl, signal::Signal, sqlite::SqliteFile};
 use crate::{
     Result, batch_sizes::BatchSizes, calendars::CalendarCache, joint::JointQueues, read::DueCounts,
     slow_searches::SlowSearches, turns::GroupTurns,
@@ -87,7 +95,7 @@ impl ManualClock {
 }
 
 impl Store {
-    /// Connects, and brings the schema up to date. It waits for a PostgreSQL that is down. No error repeats the URL,
+    /// Connects, and brings the schema up to date. It waits for a server that is down. No error repeats the URL,
     /// which may hold a password.
     pub async fn open(url: &str) -> Result<Self> {
         Self::open_on(url, None).await

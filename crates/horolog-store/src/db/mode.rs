@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
+use super::server::FROZEN_AFTER;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +55,16 @@ impl Mode {
     /// For each statement. It outlasts the locks of a frozen node.
     pub(super) fn deadline(self) -> Duration {
         Duration::from_secs(if self.is_call() { 30 } else { 5 })
+    }
+
+    /// The database's own, which comes a moment before the node's.
+    pub(super) fn statement_timeout(self) -> Duration {
+        self.deadline() - Duration::from_millis(500)
+    }
+
+    /// After so long between two statements, the database takes the node for frozen.
+    pub(super) fn idle_timeout(self) -> Duration {
+        if matches!(self, Self::Read | Self::Copy) { 10 * FROZEN_AFTER } else { FROZEN_AFTER }
     }
 
     /// How long a statement waits for a lock. Meanwhile it keeps its connection and the jobs that it has, so it soon

@@ -54,10 +54,16 @@ impl Row {
 
     /// As they are stored, from a query that has all the table's columns in their order.
     pub fn cells_of(&self, table: Table) -> Result<Vec<Param>> {
-        let cell = |(place, &is_text): (usize, &bool)| {
-            Ok(if is_text { Param::Text(String::read(self, place)?) } else { Param::Int(self.cells.number(place)?) })
-        };
-        table.holds_text.iter().enumerate().map(cell).collect()
+        table.holds_text.iter().enumerate().map(|(place, &is_text)| self.cell(place, is_text)).collect()
+    }
+
+    /// From a query that has the columns of the table's primary key first.
+    pub(super) fn key_of(&self, table: Table) -> Result<Vec<Param>> {
+        table.key.iter().enumerate().map(|(place, column)| self.cell(place, table.is_text(column))).collect()
+    }
+
+    fn cell(&self, place: usize, is_text: bool) -> Result<Param> {
+        Ok(if is_text { Param::Text(String::read(self, place)?) } else { Param::Int(self.cells.number(place)?) })
     }
 
     /// About how many bytes it has.

@@ -42,7 +42,7 @@ macro_rules! transact {
     }};
 }
 
-const RACES: u32 = 8;
+pub(super) const RACES: u32 = 8;
 const SHORTEST_REST: Duration = Duration::from_millis(50);
 const LONGEST_REST: Duration = Duration::from_secs(1);
 /// How long a call may spend on having its schedules worked out.

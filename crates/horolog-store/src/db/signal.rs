@@ -94,10 +94,14 @@ impl Store {
     }
 
     async fn announce(&self, sender: &str) {
-        while self.is_clustered() {
+        loop {
             self.0.signals.announcer.notified().await;
             let payload = format!("{sender} {}", self.0.signals.unannounced.swap(0, Ordering::SeqCst));
-            if let Err(error) = self.once(Mode::Look, self.dialect().notify(&payload)).await {
+            let notice = self.dialect().notify(&payload);
+            if notice.is_empty() {
+                return;
+            }
+            if let Err(error) = self.once(Mode::Look, notice).await {
                 tracing::debug!(%error, "other nodes were not notified");
             }
             tokio::time::sleep(BETWEEN_ANNOUNCEMENTS).await;

@@ -5,10 +5,10 @@
 
 use std::borrow::Cow;
 
-use super::{Dialect, Element, JobScan, Lock, Param};
+use super::{Dialect, Element, Indexed, JobScan, Locking, Param};
 
 /// Fills each `?` with a value, another [`Sql`] or any other [`Piece`]:
-/// `sql!("SELECT id FROM workers WHERE ? AND expires_at > ? ?", among("id", ids), now, Lock::Wait)`.
+/// `sql!("SELECT id FROM workers WHERE ? AND expires_at > ?", among("id", ids), now)`.
 macro_rules! sql {
     ($template:expr $(, $piece:expr)* $(,)?) => {
         $crate::db::Sql::fill($template.into(), vec![$($crate::db::Piece::from($piece)),*])
@@ -41,15 +41,45 @@ pub(crate) enum Piece {
         alias: &'static str,
         names: &'static [&'static str],
     },
-    Lock(Lock),
+    /// The clock, as an index can be searched for it.
+    TimeOfScan,
+    Indexed(Indexed),
+    /// It follows a table's alias.
+    UseIndex(&'static str),
+    Least {
+        table: &'static str,
+        column: &'static str,
+    },
+    InOrder {
+        columns: Vec<String>,
+        operator: &'static str,
+        values: Vec<Param>,
+    },
+    Locking(Box<Locking>),
     JobScan(Box<JobScan>),
 }
 
-/// One statement, as one database takes it.
+/// What is sent in one round trip, as one database takes it.
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Statement {
     pub text: String,
     pub params: Vec<Param>,
+    /// Where [values are written](Dialect::writes_values): for each statement of the text, whether it ends an answer.
+    pub ends_answer: Vec<bool>,
+}
+
+/// Statements share a message up to about this size.
+const MESSAGE_BYTES: usize = 1 << 20;
+
+/// The least value of an indexed column, or NULL.
+pub(crate) fn least(table: &'static str, column: &'static str) -> Piece {
+    Piece::Least { table, column }
+}
+
+/// Compares columns with values as an index orders them, by the first pair that differs. The operator is `<`, `<=`, `>`
+/// or `>=`.
+pub(crate) fn compare_in_order(columns: &[impl ToString], operator: &'static str, values: Vec<Param>) -> Sql {
+    sql!("?", Piece::InOrder { columns: columns.iter().map(ToString::to_string).collect(), operator, values })
 }
 
 /// The condition that a column has one of the values.
@@ -71,6 +101,11 @@ impl Sql {
             pieces.extend(fillings.next());
         }
         Self(pieces)
+    }
+
+    /// Text in which a `?` is no place for a filling.
+    pub(super) fn verbatim(text: String) -> Self {
+        Self(vec![Piece::Text(text.into())])
     }
 
     /// With a separator between each two.
@@ -130,9 +165,9 @@ impl Sql {
     /// `manual_time` stands in for the database's clock.
     pub fn into_statements(self, dialect: &dyn Dialect, manual_time: Option<i64>) -> Vec<Statement> {
         let mut writer =
-            Writer { dialect, manual_time, writes_values: false, finished: Vec::new(), current: Statement::default() };
+            Writer { dialect, manual_time, writes_numbers: false, finished: Vec::new(), current: Statement::default() };
         writer.write(self);
-        writer.end_statement();
+        writer.end_answer();
         writer.finished
     }
 }
@@ -141,7 +176,7 @@ struct Writer<'a> {
     dialect: &'a dyn Dialect,
     manual_time: Option<i64>,
     /// Into the text, in place of parameters.
-    writes_values: bool,
+    writes_numbers: bool,
     finished: Vec<Statement>,
     current: Statement,
 }
@@ -151,20 +186,23 @@ impl Writer<'_> {
         for piece in sql.0 {
             match piece {
                 Piece::Text(text) => self.current.text.push_str(&text),
-                Piece::Value(param) if self.writes_values => self.write_numbers(param),
-                Piece::Value(param) => {
-                    self.current.params.push(param);
-                    self.current.text.push_str(&self.dialect.placeholder(self.current.params.len()));
-                }
+                Piece::Value(param) if self.writes_numbers => self.write_numbers(param),
+                Piece::Value(param) => self.dialect.write_value(param, &mut self.current),
                 Piece::Nested(sql) => self.write(sql),
                 Piece::NextStatement => {
-                    assert!(!self.writes_values, "each of the statements that travel at once gives one answer");
+                    assert!(!self.writes_numbers, "each of the statements that travel at once gives one answer");
                     self.end_statement();
                 }
+                Piece::AtOnce(statements) if self.dialect.writes_values() => {
+                    for statement in statements {
+                        self.write(statement);
+                        self.end_answer();
+                    }
+                }
                 Piece::AtOnce(statements) => {
-                    self.writes_values = true;
+                    self.writes_numbers = true;
                     self.write(Sql::join(statements, "; "));
-                    self.writes_values = false;
+                    self.writes_numbers = false;
                 }
 
                 Piece::Clock => self.write(self.dialect.clock(self.manual_time)),
@@ -176,7 +214,14 @@ impl Writer<'_> {
                         self.current.text.extend([if index == 0 { "" } else { ", " }, alias, ".", name]);
                     }
                 }
-                Piece::Lock(lock) => self.current.text.push_str(self.dialect.lock(lock)),
+                Piece::TimeOfScan => self.write(self.dialect.time_of_scan(self.manual_time)),
+                Piece::Indexed(column) => self.current.text.push_str(self.dialect.indexed(column)),
+                Piece::UseIndex(index) => self.write(self.dialect.use_index(index)),
+                Piece::Least { table, column } => self.write(self.dialect.least(table, column)),
+                Piece::InOrder { columns, operator, values } => {
+                    self.write(self.dialect.compare_in_order(columns, operator, values));
+                }
+                Piece::Locking(query) => self.write(self.dialect.select_and_lock(*query)),
                 Piece::JobScan(scan) => self.write(self.dialect.scan_and_lock_jobs(*scan)),
             }
         }
@@ -191,8 +236,26 @@ impl Writer<'_> {
     }
 
     fn end_statement(&mut self) {
-        if !self.current.text.is_empty() {
-            self.finished.push(std::mem::take(&mut self.current));
+        if self.current.text.is_empty() {
+            return;
+        }
+        let mut statement = std::mem::take(&mut self.current);
+        if self.dialect.writes_values() {
+            if let Some(message) = self.finished.last_mut()
+                && message.text.len() + statement.text.len() < MESSAGE_BYTES
+            {
+                message.text.extend(["; ", &statement.text]);
+                return message.ends_answer.push(false);
+            }
+            statement.ends_answer.push(false);
+        }
+        self.finished.push(statement);
+    }
+
+    fn end_answer(&mut self) {
+        self.end_statement();
+        if let Some(ends_answer) = self.finished.last_mut().and_then(|message| message.ends_answer.last_mut()) {
+            *ends_answer = true;
         }
     }
 }
@@ -209,9 +272,15 @@ impl From<Sql> for Piece {
     }
 }
 
-impl From<Lock> for Piece {
-    fn from(lock: Lock) -> Self {
-        Self::Lock(lock)
+impl From<Indexed> for Piece {
+    fn from(column: Indexed) -> Self {
+        Self::Indexed(column)
+    }
+}
+
+impl From<Locking> for Sql {
+    fn from(query: Locking) -> Self {
+        Self(vec![Piece::Locking(Box::new(query))])
     }
 }
 
@@ -224,7 +293,10 @@ impl From<JobScan> for Sql {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::db::{postgres::PostgresDialect, sqlite::SqliteDialect};
+    use crate::{
+        db::{Lock, TableRow, mysql::MYSQL, postgres::PostgresDialect, sqlite::SqliteDialect},
+        tables::AlertRow,
+    };
 
     fn texts(sql: Sql, dialect: &dyn Dialect) -> Vec<String> {
         sql.into_statements(dialect, Some(7)).into_iter().map(|statement| statement.text).collect()
@@ -232,16 +304,30 @@ mod tests {
 
     #[test]
     fn each_dialect_spells_lists_locks_and_parameters_its_own_way() {
-        let query = sql!("SELECT a FROM t WHERE ? AND b > ? ?", among("id", [1_i64, 2]), "x", Lock::Wait);
+        let condition = sql!("? AND b > ?", among("id", [1_i64, 2]), "x");
+        let query = Sql::from(Lock::Wait.rows(AlertRow::TABLE, sql!("a"), condition));
 
         assert_eq!(
             texts(query.clone(), &PostgresDialect),
-            ["SELECT a FROM t WHERE id = ANY($1) AND b > $2 FOR UPDATE"]
+            ["SELECT a FROM alerts t WHERE id = ANY($1) AND b > $2   FOR UPDATE"]
         );
         assert_eq!(
             texts(query, &SqliteDialect),
-            ["SELECT a FROM t WHERE id IN (SELECT value FROM json_each(?)) AND b > ? "]
+            ["SELECT a FROM alerts t WHERE id IN (SELECT value FROM json_each(?)) AND b > ?  "]
         );
+    }
+
+    #[test]
+    fn written_values_share_messages_of_a_limited_size_and_keep_their_answers_apart() {
+        let large = "x".repeat(MESSAGE_BYTES);
+        let first = Sql::in_turn([sql!("DO ?", 1_i64), Sql::default(), sql!("SELECT ?", r"it's \ ?")]);
+        let second = Sql::in_turn([sql!("SELECT 2"), sql!("SELECT ?", &*large)]);
+
+        let messages = Sql::at_once(vec![first, second]).into_statements(&MYSQL, None);
+
+        assert_eq!(messages[0].text, r"DO 1; SELECT 'it''s \\ ?'; SELECT 2");
+        let ends: Vec<_> = messages.iter().map(|message| &message.ends_answer[..]).collect();
+        assert_eq!(ends, [&[false, true, false][..], &[true]]);
     }
 
     #[test]
@@ -251,8 +337,8 @@ mod tests {
         assert_eq!(
             statements.into_statements(&PostgresDialect, None),
             [
-                Statement { text: "SELECT $1".into(), params: vec!["? FOR UPDATE".into()] },
-                Statement { text: "SELECT $1".into(), params: vec![2_i64.into()] },
+                Statement { text: "SELECT $1".into(), params: vec!["? FOR UPDATE".into()], ends_answer: Vec::new() },
+                Statement { text: "SELECT $1".into(), params: vec![2_i64.into()], ends_answer: Vec::new() },
             ]
         );
     }

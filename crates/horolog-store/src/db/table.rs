@@ -14,6 +14,14 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    pub fn place_of(self, column: &str) -> usize {
+        self.columns.iter().position(|own| *own == column).expect("it is one of the table's columns")
+    }
+
+    pub(super) fn is_text(self, column: &str) -> bool {
+        self.holds_text[self.place_of(column)]
+    }
+
     /// For writes that leave those columns as they are.
     pub const fn without_last(self, count: usize) -> Self {
         let kept = self.columns.len() - count;

@@ -225,7 +225,7 @@ impl Tx {
             // The connection may be dead, or in the middle of an answer. Dropping it rolls back.
             Err(error @ (Error::Unavailable(_) | Error::TimedOut(_))) => return Err(error),
             Err(error) if self.link().is_mid_answer() => return Err(error),
-            _ => self.run(sql!("ROLLBACK")).await?,
+            _ => self.run(self.dialect().end("ROLLBACK")).await?,
         }
         self.link().state = ConnectionState::Idle;
         let usage = Usage { rows: self.taken, bytes: self.bytes_read, time: self.link().working_time(mark) };
@@ -236,7 +236,7 @@ impl Tx {
         if self.writes() {
             self.link().state = ConnectionState::Committing;
         }
-        match self.run(sql!("COMMIT")).await {
+        match self.run(self.dialect().end("COMMIT")).await {
             Err(Error::Unavailable(cause) | Error::TimedOut(cause)) if self.writes() => Err(Error::InDoubt(cause)),
             Err(error) => Err(error),
             Ok(()) => {

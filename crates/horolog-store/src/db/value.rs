@@ -16,6 +16,19 @@ pub(crate) enum Param {
 }
 
 impl Param {
+    pub(super) fn is_an_empty_list(&self) -> bool {
+        matches!(self, Self::Ints(list) if list.is_empty()) || matches!(self, Self::Texts(list) if list.is_empty())
+    }
+
+    /// A single value is a list of one.
+    pub(super) fn into_elements(self) -> Vec<Self> {
+        match self {
+            Self::Ints(numbers) => numbers.into_iter().map(Self::Int).collect(),
+            Self::Texts(texts) => texts.into_iter().map(Self::Text).collect(),
+            single => vec![single],
+        }
+    }
+
     /// Of a single value, in bytes.
     pub fn size(&self) -> usize {
         if let Self::Text(Some(text)) = self { text.len() } else { size_of::<i64>() }

@@ -10,11 +10,10 @@ use jiff::Timestamp;
 
 use crate::{
     Result, Signal,
-    db::{Lock, Param, Sql, TableRow, Tx, among, json},
-    jobs::time_of_scan,
+    db::{Indexed, Lock, Param, Piece, Sql, TableRow, Tx, among, json},
     keys::group_digest,
     tables::AgendaRow,
-    turns::GroupTurns,
+    turns::{DueRows, GroupTurns},
 };
 
 /// Makes sure that a job's runs for later are looked at by some time. It takes the job's lock to add or to use up one.
@@ -52,20 +51,18 @@ pub(crate) fn wait_after_failures(tries: u32) -> Length {
 impl Tx {
     /// Takes up to `limit` due rows off the agenda, oldest first. The groups take turns.
     pub(super) async fn take_agenda(&mut self, limit: usize, turns: &mut GroupTurns) -> Result<Vec<AgendaRow>> {
-        let dialect = self.dialect();
-        let take = |ids| dialect.take(AgendaRow::TABLE, ids, AgendaRow::FIELDS);
         let mut taken = Vec::new();
         if turns.is_behind {
             let shares = self.lock_shares_of_agenda(limit.div_ceil(2), turns).await?;
             if !shares.is_empty() {
-                taken = self.rows(take(sql!("SELECT id FROM agenda WHERE ?", among("id", shares)))).await?;
+                let shares = sql!("SELECT id FROM agenda WHERE ?", among("id", shares));
+                taken = self.take(AgendaRow::TABLE, shares, AgendaRow::FIELDS).await?;
             }
         }
         if taken.len() < limit {
-            let oldest = "SELECT id FROM agenda WHERE due_at <= ? ORDER BY due_at LIMIT ? ?";
-            let [oldest] =
-                self.rows_at_once([take(sql!(oldest, time_of_scan(), limit - taken.len(), Lock::Skip))]).await?;
-            taken.extend(oldest);
+            let due = Lock::Skip.rows(AgendaRow::TABLE, sql!("id"), sql!("due_at <= ?", Piece::TimeOfScan));
+            let oldest = due.first(limit - taken.len(), sql!("due_at"), "agenda_due");
+            taken.extend(self.take(AgendaRow::TABLE, oldest.into(), AgendaRow::FIELDS).await?);
         }
         turns.is_behind = taken.len() == limit;
         let mut taken = taken.iter().map(AgendaRow::read).collect::<Result<Vec<_>>>()?;
@@ -74,11 +71,12 @@ impl Tx {
     }
 
     async fn lock_shares_of_agenda(&mut self, limit: usize, turns: &mut GroupTurns) -> Result<Vec<AgendaId>> {
-        let groups = self.groups_to_serve(AgendaRow::TABLE, limit, turns).await?;
+        let groups = self.groups_to_serve(DueRows::AGENDA, limit, turns).await?;
         let now = self.cx.now;
         let shares = self.for_each(&Vec::from_iter(groups.iter().map(|&group| [group])), |[group]| {
-            let share = "SELECT id FROM agenda WHERE grp = ? AND due_at + 0 <= ? ORDER BY due_at + 0 LIMIT ? ?";
-            sql!(share, group, now, limit / groups.len(), Lock::Skip)
+            let due = sql!("? = ? AND ? <= ?", Indexed::GroupOfDue, group, Indexed::DueAt, now);
+            let due = Lock::Skip.rows(AgendaRow::TABLE, sql!("id"), due);
+            due.first(limit / groups.len(), sql!("?", Indexed::DueAt), DueRows::AGENDA.index).into()
         });
         self.column("id", shares).await
     }
@@ -95,10 +93,11 @@ impl Tx {
         let item = json(&AgendaItem::LaterRuns);
         let row = |values: Vec<Sql>| {
             let [id, job, group, due_at, tries, least_tries] = values.try_into().expect("each list has six numbers");
-            let earlier = "SELECT 1 FROM agenda a WHERE a.of_later_runs = 1 AND a.job_id = ? AND a.due_at - 0 <= ? AND a.tries >= ?";
-            let earlier = sql!(earlier, job.clone(), due_at.clone(), least_tries);
+            let earlier =
+                "SELECT 1 FROM agenda a WHERE a.of_later_runs = 1 AND a.job_id = ? AND ? <= ? AND a.tries >= ?";
+            let earlier = sql!(earlier, job.clone(), Indexed::DueAtOfReminder, due_at.clone(), least_tries);
             sql!(
-                "SELECT ?, ?, ?, ?, 1, ?, ?, NULL WHERE NOT EXISTS (?)",
+                "SELECT ?, ?, ?, ?, 1, ?, ?, NULL FROM (SELECT 1) one_row WHERE NOT EXISTS (?)",
                 id,
                 job,
                 group,
@@ -116,7 +115,7 @@ impl Tx {
         if groups.is_empty() {
             return Ok(());
         }
-        let groups = among("grp", groups.iter().map(|group| group_digest(group)));
+        let groups = among(self.dialect().indexed(Indexed::GroupOfDue), groups.iter().map(|group| group_digest(group)));
         let held = "UPDATE agenda SET due_at = ?, tries = 0 WHERE ? AND of_later_runs + 0 = 1 AND tries > 0";
         self.wakeups.everywhere(Signal::Work);
         self.run(sql!(held, self.cx.now, groups)).await

@@ -32,7 +32,8 @@ impl Store {
 
 impl Tx {
     async fn ring_alarms(&mut self) -> Result<bool> {
-        let due = scan_executions(sql!("p.alarm_at <= ?", self.cx.now), "ORDER BY p.alarm_at", sql!("?", self.limit()));
+        let due = sql!("p.alarm_at <= ?", self.cx.now);
+        let due = scan_executions("executions_with_alarms", due, sql!("ORDER BY p.alarm_at"), sql!("?", self.limit()));
         let locked = self.rows(due.into()).await?;
         let due = executions_in(&locked)?;
         self.take_on(due.len(), due.first().copied().map(BatchItem::Alarm));
@@ -55,9 +56,10 @@ impl Tx {
         let limit = self.limit().div_ceil(ROWS_FOR_A_DEADLINE);
         let scan = JobScan {
             table: DeadlineRow::TABLE.name,
+            index: "deadlines_due",
             columns: sql!("?, p.id AS deadline_id", locked_columns()),
             condition: sql!("p.due_at <= ?", self.cx.now),
-            order: "ORDER BY p.due_at",
+            order: sql!("ORDER BY p.due_at"),
             limit: sql!("?", limit),
         };
         let locked = self.rows(scan.into()).await?;
@@ -68,7 +70,7 @@ impl Tx {
         // A success may have lifted one between the scan and the lock.
         let ids = sql!("SELECT id FROM deadlines WHERE ?", among("id", values::<i64>(&locked, "deadline_id")?));
         let mut passed = Vec::new();
-        for row in self.rows(self.dialect().take(DeadlineRow::TABLE, ids, DeadlineRow::FIELDS)).await? {
+        for row in self.take(DeadlineRow::TABLE, ids, DeadlineRow::FIELDS).await? {
             let DeadlineRow { job_id, trigger_id: trigger, slot, due_at, .. } = DeadlineRow::read(&row)?;
             passed.push((job_id, Deadline { trigger, slot, due_at }));
         }

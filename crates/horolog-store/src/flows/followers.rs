@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     Result,
-    db::{Sql, TableRow, Tx, among, json},
+    db::{Indexed, Sql, TableRow, Tx, among, json},
     jobs::rows::AWAITING,
     tables::ExecutionRow,
 };
@@ -137,8 +137,9 @@ impl Tx {
     async fn slots_that_followed(&mut self, trigger: TriggerRef, news: News, catch_up: u32) -> Result<Vec<Timestamp>> {
         let Occasion::Slot(slot) = news.occasion else { return Ok(Vec::new()) };
         let followed = sql!(
-            "SELECT due_at FROM history WHERE job_id + 0 = ? AND occasion >= ? AND scheduled = 1 AND trigger_id = ? \
+            "SELECT due_at FROM history WHERE ? = ? AND occasion >= ? AND scheduled = 1 AND trigger_id = ? \
              AND (status = 'skipped' OR ? = 1) AND (record LIKE ? OR record LIKE ?) ORDER BY occasion DESC LIMIT ?",
+            Indexed::Job,
             trigger.job,
             slot,
             trigger.id,

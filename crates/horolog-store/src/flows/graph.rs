@@ -17,7 +17,7 @@ use jiff::Timestamp;
 use super::{links::link, standings::Sought};
 use crate::{
     Result, Store,
-    db::{Mode, TableRow, Tx},
+    db::{Indexed, Mode, TableRow, Tx},
     jobs::rows,
     keys::read_key,
     read::Subject,
@@ -172,9 +172,9 @@ impl Tx {
     /// The job's latest execution by then that belongs to a manual run of a pipeline, and that run.
     async fn latest_run(&mut self, job: JobId, at: Timestamp) -> Result<Option<(ExecutionId, ExecutionNumber)>> {
         let mut latest = None;
-        for table in ["executions WHERE job_id", "history WHERE job_id + 0"] {
+        for table in [sql!("executions WHERE job_id"), sql!("history WHERE ?", Indexed::Job)] {
             let query = "SELECT due_at, id, occasion FROM ? = ? AND occasion < ? AND due_at + 0 <= ? ORDER BY occasion DESC LIMIT 1";
-            if let Some(row) = self.row(sql!(query, sql!(table), job, Occasion::BEFORE_ALL_SLOTS, at)).await? {
+            if let Some(row) = self.row(sql!(query, table, job, Occasion::BEFORE_ALL_SLOTS, at)).await? {
                 let run = ExecutionNumber::from_number(row.get::<i64>("occasion")? - i64::MIN);
                 latest = latest.max(Some((rows::execution_id(&row)?, run)));
             }

@@ -24,11 +24,11 @@ use super::{
 use crate::{
     Request, Result, Store,
     audit::AuditEvent,
-    db::{Lock, Mode, Row, Sql, TableRow, Tx, among},
+    db::{Indexed, Lock, Mode, Row, Sql, TableRow, Tx, among},
     jobs::{Besides, Wanted, rows},
-    keys::{GroupRange, group_digest},
+    keys::{GroupRange, compare_to_execution, group_digest},
     runs::LATER,
-    tables::LaterRunRow,
+    tables::{GroupPauseRow, LaterRunRow},
 };
 
 const FIRST_WAIT_FOR_LINE: Length = Length::from_millis(5);
@@ -65,11 +65,11 @@ impl Store {
         transact!(self, Mode::Read, |tx| async {
             let id = tx.job_id(job).await?.ok_or_else(|| Refusal::missing(Kind::Job, job))?;
             let found = "SELECT due_at, id, CASE WHEN cancelled_at IS NULL THEN 0 ELSE 3 END AS place FROM later_runs \
-                    WHERE job_id + 0 = ? AND run_key = ? \
+                    WHERE ? = ? AND run_key = ? \
                 UNION ALL SELECT due_at, id, CASE WHEN seat IS NULL THEN 1 ELSE 2 END FROM executions WHERE job_id = ? AND run_key = ? \
                 ORDER BY place, id DESC LIMIT 1";
             let missing = || Refusal::NotFound(format!("job {job} has no run with the key {key} that has not ended"));
-            rows::execution_id(&tx.row(sql!(found, id, key, id, key)).await?.ok_or_else(missing)?)
+            rows::execution_id(&tx.row(sql!(found, Indexed::Job, id, key, id, key)).await?.ok_or_else(missing)?)
         })
     }
 }
@@ -114,9 +114,9 @@ impl Tx {
         let keyed: Vec<_> = asked.iter().filter_map(|(job, input)| Some((*job, input.key.clone()?))).collect();
         let query = self.for_each_named(&keyed, |job, key| {
             let unstarted = "SELECT job_id, run_key, id, 0 AS is_in_line FROM later_runs \
-                    WHERE job_id + 0 = ? AND run_key = ? AND cancelled_at IS NULL \
+                    WHERE ? = ? AND run_key = ? AND cancelled_at IS NULL \
                 UNION ALL SELECT job_id, run_key, id, 1 FROM executions WHERE job_id = ? AND run_key = ? AND seat + 0 IS NULL";
-            sql!(unstarted, job.clone(), key.clone(), job, key)
+            sql!(unstarted, Indexed::Job, job.clone(), key.clone(), job, key)
         });
         let mut replaced = RunsByKey::new();
         let mut in_line = Vec::new();
@@ -207,8 +207,8 @@ impl Tx {
         let is_paused = match job.pause_of_later_runs(&self.cx).map(|pause| pause.kind) {
             // With this lock, a resume of the group waits for the reminder, and then finds it.
             Some(Kind::Group) => {
-                let pause = "SELECT prefix FROM group_pauses WHERE prefix = ? AND paused = 1 ?";
-                self.row(sql!(pause, GroupRange::of(&job.key.group).prefix, Lock::Skip)).await?.is_some()
+                let pause = sql!("prefix = ? AND paused = 1", GroupRange::of(&job.key.group).prefix);
+                self.row(Lock::Skip.rows(GroupPauseRow::TABLE, sql!("prefix"), pause).into()).await?.is_some()
             }
             kind => kind.is_some(),
         };
@@ -228,8 +228,8 @@ impl Tx {
     ) -> Result<Option<ExecutionId>> {
         let Some(job) = jobs.get_mut(id) else { return Ok(None) };
         let after = after.unwrap_or(ExecutionId { due_at: Timestamp::MIN, number: ExecutionNumber::from_number(0) });
-        let next = "job_id = ? AND (due_at, id) > (?, ?) ORDER BY due_at, id LIMIT ?";
-        let runs = self.later_runs(sql!(next, id, after.due_at, after.number, batch.share)).await?;
+        let next = "job_id = ? AND ? ORDER BY due_at, id LIMIT ?";
+        let runs = self.later_runs(sql!(next, id, compare_to_execution(">", after), batch.share)).await?;
         batch.weight += runs.len().saturating_sub(1);
         let last = runs.get(batch.share - 1).map(|last| last.id);
         for run in

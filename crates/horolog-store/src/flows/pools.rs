@@ -161,7 +161,7 @@ impl Tx {
             return Ok(pools);
         }
         let which = named(names.iter().copied());
-        let lock = sql!("SELECT t.name FROM pools t WHERE ? ?", which.clone(), Lock::Skip);
+        let lock = Lock::Skip.rows(PoolRow::TABLE, sql!("t.name"), which.clone()).into();
         let [locked, found, clock] =
             self.rows_at_once([lock, select_use(which), sql!("SELECT ? AS now", Piece::Clock)]).await?;
         for row in clock {

@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use super::links::Along;
 use crate::{
     Result,
-    db::{Row, Sql, TableRow, Tx, among},
+    db::{Indexed, Row, Sql, TableRow, Tx, among},
     jobs::rows::{self, AWAITING, SPLIT},
     tables::SkipRow,
 };
@@ -119,7 +119,7 @@ impl Tx {
     pub(super) async fn find_traces(&mut self, standings: &mut Standings, sought: &Sought) -> Result<()> {
         let query = self.for_each(&numbered(sought), |[index, job, occasion, with_records]| {
             let of_live = sql!("job_id = ? AND occasion = ?", job.clone(), occasion.clone());
-            select_traces(index, of_live, sql!("job_id + 0 = ? AND occasion = ?", job, occasion), with_records)
+            select_traces(index, of_live, sql!("? = ? AND occasion = ?", Indexed::Job, job, occasion), with_records)
         });
         add_traces(standings, sought, self.rows(query).await?)
     }
@@ -136,12 +136,13 @@ impl Tx {
         let sources = self.sources_of(&Vec::from_iter(instants.iter().map(|&(job, _)| job))).await?;
         let lists: Vec<_> = instants.iter().map(|(job, instant)| [job.number(), instant.as_microsecond()]).collect();
         let recorded = self.for_each(&lists, |[job, instant]| {
-            let latest = |rows: &'static str| {
+            let latest = |rows: Sql| {
                 let latest =
                     "(SELECT occasion FROM ? = ? AND occasion > ? AND occasion <= ? ORDER BY occasion DESC LIMIT 1)";
-                sql!(latest, sql!(rows), job.clone(), Occasion::BEFORE_ALL_SLOTS, instant.clone())
+                sql!(latest, rows, job.clone(), Occasion::BEFORE_ALL_SLOTS, instant.clone())
             };
-            let (live, ended) = (latest("executions WHERE job_id"), latest("history WHERE job_id + 0"));
+            let (live, ended) =
+                (latest(sql!("executions WHERE job_id")), latest(sql!("history WHERE ?", Indexed::Job)));
             sql!("SELECT ? AS job_id, ? AS instant, ? AS live, ? AS ended", job, instant, live, ended)
         });
         for row in self.rows(recorded).await? {
@@ -174,7 +175,10 @@ impl Tx {
             let is_it = sql!("job_id = ? AND due_at = ?", job, slot);
             let halves = ["seat IS NULL", "seat IS NOT NULL"]
                 .map(|half| sql!("SELECT id FROM executions WHERE ? AND ?", sql!(half), is_it.clone()));
-            let of_live = sql!("id IN (?) AND record NOT LIKE '{\"origin\"%'", Sql::join(halves, " UNION ALL "));
+            let of_live = sql!(
+                "id IN (SELECT id FROM (?) halves) AND record NOT LIKE '{\"origin\"%'",
+                Sql::join(halves, " UNION ALL ")
+            );
             select_traces(index, of_live, sql!("? AND scheduled = 1", is_it), with_records)
         });
         let skips = self.for_each(&Vec::from_iter(past), |[job, slot]| {

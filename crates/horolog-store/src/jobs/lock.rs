@@ -15,7 +15,7 @@ use horolog_core::{
 use super::{Wanted, load::add_executions, rows};
 use crate::{
     Error, Result,
-    db::{JobScan, Lock, Piece, Row, Sql, TableRow, Tx, among, values},
+    db::{JobScan, Lock, Locking, Piece, Row, Sql, TableRow, Tx, among, values},
     tables::{ExecutionRow, HistoryRow, JobDefinitionRow, JobRow, TriggerRow},
 };
 
@@ -32,25 +32,24 @@ fn select_definitions(ids: &[JobId]) -> Sql {
     if ids.is_empty() { Sql::default() } else { sql!("? WHERE ?", JobDefinitionRow::select(), among("id", ids)) }
 }
 
-/// The time, for a scan that travels with the beginning of its transaction. As a subquery it is read once, and an index can
-/// use it.
-pub(crate) fn time_of_scan() -> Sql {
-    sql!("(SELECT ?)", Piece::Clock)
+/// For [`Tx::jobs_from`].
+pub(crate) fn locking_jobs(lock: Lock, condition: Sql) -> Locking {
+    Locking { alias: "j", ..lock.rows(JobRow::TABLE, locked_columns(), condition) }
 }
 
-fn scan(table: &'static str, condition: Sql, order: &'static str, limit: Sql) -> JobScan {
+fn scan(table: &'static str, index: &'static str, condition: Sql, order: Sql, limit: Sql) -> JobScan {
     let columns = sql!("?, p.job_id, p.id AS part_id", locked_columns());
-    JobScan { table, columns, condition, order, limit }
+    JobScan { table, index, columns, condition, order, limit }
 }
 
 /// Locks the jobs of the triggers that meet a condition on `p`. [`triggers_in`] reads which those are.
-pub(crate) fn scan_triggers(condition: Sql, order: &'static str, limit: Sql) -> JobScan {
-    scan(TriggerRow::TABLE.name, condition, order, limit)
+pub(crate) fn scan_triggers(index: &'static str, condition: Sql, order: Sql, limit: Sql) -> JobScan {
+    scan(TriggerRow::TABLE.name, index, condition, order, limit)
 }
 
 /// Locks the jobs of the executions that meet a condition on `p`. [`executions_in`] reads which those are.
-pub(crate) fn scan_executions(condition: Sql, order: &'static str, limit: Sql) -> JobScan {
-    scan(ExecutionRow::TABLE.name, condition, order, limit)
+pub(crate) fn scan_executions(index: &'static str, condition: Sql, order: Sql, limit: Sql) -> JobScan {
+    scan(ExecutionRow::TABLE.name, index, condition, order, limit)
 }
 
 /// From the columns `job_id` and `part_id`.
@@ -69,8 +68,13 @@ impl Tx {
         if ids.is_empty() {
             return Ok(JobSet::default());
         }
-        let locking = if self.writes() { sql!("ORDER BY id ?", Lock::Wait) } else { Sql::default() };
-        let locked = self.job_rows(among("id", ids).then(locking)).await?;
+        let which = among("id", ids);
+        let query = if self.writes() {
+            locking_jobs(Lock::Wait, which).in_order(sql!("id")).into()
+        } else {
+            select_jobs(which)
+        };
+        let locked = self.rows(query).await?;
         self.jobs_from(locked).await
     }
 
@@ -97,7 +101,7 @@ impl Tx {
             self.begin().await?;
             return Ok(Default::default());
         }
-        let lock = select_jobs(among("id", ids).then(sql!("?", Lock::Skip)));
+        let lock = locking_jobs(Lock::Skip, among("id", ids)).into();
         let [triggers, executions, pauses] = wanted.queries();
         let [locked, defined, found, more, parts @ ..] =
             self.rows_at_once([lock, select_definitions(ids), found, more, triggers, executions, pauses]).await?;
@@ -131,11 +135,6 @@ impl Tx {
             return Ok(asked);
         }
         self.column("id", sql!("SELECT id FROM jobs WHERE ?", among("id", asked))).await
-    }
-
-    /// For [`Self::jobs_from`]. `rest` follows the `WHERE`.
-    pub async fn job_rows(&mut self, rest: Sql) -> Result<Vec<Row>> {
-        self.rows(select_jobs(rest)).await
     }
 
     /// Completes the jobs whose rows have just been locked. Whatever else a job has is read in later statements: joined

@@ -12,6 +12,6 @@ mod settle;
 
 pub(crate) use self::{
     load::Wanted,
-    lock::{executions_in, locked_columns, scan_executions, scan_triggers, time_of_scan, triggers_in},
+    lock::{executions_in, locked_columns, locking_jobs, scan_executions, scan_triggers, triggers_in},
     save::Besides,
 };

@@ -177,8 +177,9 @@ impl Tx {
 
     async fn send(&mut self, writes: Writes, mut besides: Besides) -> Result<Vec<Row>> {
         for LogCut { attempt, offsets } in writes.log_cuts {
-            let cut = "DELETE FROM logs WHERE execution_id = ? AND fence = ? AND place >= ? AND place < ?";
-            self.run(sql!(cut, attempt.execution, attempt.fence, offsets.start, offsets.end)).await?;
+            let cut = "execution_id = ? AND fence = ? AND place >= ? AND place < ?";
+            self.delete_where(LogRow::TABLE, sql!(cut, attempt.execution, attempt.fence, offsets.start, offsets.end))
+                .await?;
         }
         let mut all = Vec::from_iter(besides.query);
         // New jobs go before their triggers, so that two writers who race for both keys meet on the same one first.

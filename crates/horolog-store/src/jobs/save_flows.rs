@@ -87,9 +87,8 @@ impl Tx {
         if !writes.unlinked.is_empty() {
             let (jobs, triggers): (Vec<_>, Vec<_>) = writes.unlinked.into_iter().unzip();
             // `+ 0` keeps the planner off the primary key, which it would scan whole.
-            let removal =
-                sql!("DELETE FROM links WHERE ? AND ?", among("job_id", jobs), among("trigger_id + 0", triggers));
-            self.run(removal).await?;
+            let unlinked = sql!("? AND ?", among("job_id", jobs), among("trigger_id + 0", triggers));
+            self.delete_where(LinkRow::TABLE, unlinked).await?;
         }
         let reminding = self.reminding(&writes.reminders);
         let statements = [

@@ -14,7 +14,7 @@ use super::{JointCall, JointQueues, LARGEST_JOINT_CALL, Queue};
 use crate::{
     Request, Result, RunScope, Store,
     db::{Lock, Tx, among},
-    jobs::{Besides, Wanted},
+    jobs::{Besides, Wanted, locking_jobs},
     runs::{REQUESTS_KEPT, RUN, run_event},
 };
 
@@ -95,8 +95,8 @@ impl Tx {
     /// Leaves out the jobs that somebody else has locked.
     pub(super) async fn try_lock_keys(&mut self, keys: Vec<&Key>) -> Result<JobSet> {
         let keys = among("d.key", keys.into_iter().map(Key::to_string));
-        let locked =
-            self.job_rows(sql!("id IN (SELECT id FROM job_definitions d WHERE ?) ?", keys, Lock::Skip)).await?;
+        let named = sql!("id IN (SELECT id FROM job_definitions d WHERE ?)", keys);
+        let locked = self.rows(locking_jobs(Lock::Skip, named).into()).await?;
         self.jobs_from(locked).await
     }
 

@@ -93,8 +93,8 @@ impl Store {
         transact!(self, Mode::Read, &BatchSize::of_call(limit), |tx| async {
             let query = || {
                 sql!("SELECT id FROM job_definitions d WHERE deleted_at IS NULL")
-                    .and("?", matching(&filter.search))
-                    .and("?", containing(&filter.contains))
+                    .and("?", matching(&filter.search, self.dialect()))
+                    .and("?", containing(&filter.contains, self.dialect()))
                     .and("id IN (?)", filter.is_failing.then(|| sql!("SELECT id FROM jobs WHERE failing = 1")))
             };
             let ids = values(&tx.by_key(query, &filter.groups, &filter.after).await?, "id")?;
@@ -122,7 +122,7 @@ impl Store {
             };
             let query = || {
                 let live = sql!("SELECT job_id, id AS part_id FROM trigger_definitions d WHERE deleted_at IS NULL");
-                live.and("?", matching(&filter.search))
+                live.and("?", matching(&filter.search, self.dialect()))
                     .and("calendar = ?", filter.calendar.as_deref())
                     .and("job_id = ?", job)
                     .and("(job_group IS NULL OR ?)", in_job_groups())

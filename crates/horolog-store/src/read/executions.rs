@@ -17,9 +17,9 @@ use jiff::Timestamp;
 
 use crate::{
     Error, Listed, Result, Store,
-    db::{BatchSize, Mode, Sql, TableRow, Tx, json},
+    db::{BatchSize, Indexed, Mode, Sql, TableRow, Tx, json},
     jobs::{Wanted, rows},
-    keys::within_scope,
+    keys::{compare_to_execution, within_scope},
     tables::HistoryRow,
 };
 
@@ -123,16 +123,16 @@ impl Tx {
     async fn executions(&mut self, filter: &ExecutionFilter, asked: usize) -> Result<Listed<Vec<ExecutionView>>> {
         let (job, conditions) = self.narrowing(filter).await?;
         let (beyond, order) = if filter.is_oldest_first {
-            ("(due_at, id) > (?)", "ORDER BY due_at, id LIMIT ?")
+            (">", "ORDER BY due_at, id LIMIT ?")
         } else {
-            ("(due_at, id) < (?)", "ORDER BY due_at DESC, id DESC LIMIT ?")
+            ("<", "ORDER BY due_at DESC, id DESC LIMIT ?")
         };
-        let narrowing = conditions.and(beyond, filter.after.map(|id| sql!("?, ?", id.due_at, id.number)));
+        let narrowing = conditions.and("?", filter.after.map(|id| compare_to_execution(beyond, id)));
         let narrowing = narrowing.then(sql!(order, self.limit()));
         let mut found = Vec::new();
         if let Some((job, condition)) = job.zip(later_condition(filter)) {
             // The second test of the job names the index by key.
-            let condition = condition.and("job_id + 0 = ?", filter.key_prefix.as_ref().map(|_| job));
+            let condition = condition.and("?", filter.key_prefix.as_ref().map(|_| sql!("? = ?", Indexed::Job, job)));
             let runs = self.later_runs(condition.then(narrowing.clone())).await?;
             found.extend(runs.into_iter().map(|run| Found { job, id: run.id, place: Place::Later(run) }));
         }

@@ -10,13 +10,13 @@ use crate::{
     keys::{key_begins_with, read_key},
 };
 
-/// The first release does not record a job's latest success, so that is looked for among its latest executions. Only a
-/// definition that may have a pause is worth sending.
-const COLUMNS: &str = "d.key, j.failing, j.started, j.in_line, \
-    coalesce(j.succeeded_at, (SELECT max(finished_at) FROM ( \
-        SELECT status, finished_at FROM history WHERE job_id = j.id ORDER BY due_at DESC, id DESC LIMIT 100 \
-    ) latest WHERE status = 'succeeded')) AS succeeded_at, \
+/// Only a definition that may have a pause is worth sending.
+const COLUMNS: &str = "j.id, d.key, j.failing, j.started, j.in_line, j.succeeded_at, \
     CASE WHEN d.definition LIKE '%\"current\":%' THEN d.definition END AS definition";
+/// The first release does not record a job's latest success, so that is looked for among its latest executions.
+const LATEST_SUCCESS: &str = "SELECT ? AS place, max(finished_at) AS succeeded_at FROM ( \
+        SELECT status, finished_at FROM history WHERE job_id = ? ORDER BY due_at DESC, id DESC LIMIT 100 \
+    ) latest WHERE status = 'succeeded'";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JobGauges {
@@ -60,11 +60,16 @@ impl Tx {
                      WHERE d.deleted_at IS NULL AND ? ORDER BY d.key LIMIT ?";
         let now = self.cx.now;
         let mut found = Vec::new();
+        let mut unrecorded = Vec::new();
         self.each_row(sql!(query, sql!(COLUMNS), matching(pattern), limit), |row| {
             let definition = row.text("definition")?;
+            let succeeded_at: Option<Timestamp> = row.get("succeeded_at")?;
+            if succeeded_at.is_none() {
+                unrecorded.push([found.len() as i64, row.get("id")?]);
+            }
             found.push(JobGauges {
                 key: read_key(row.text("key")?),
-                succeeded_at: row.get("succeeded_at")?,
+                succeeded_at,
                 is_failing: row.get("failing")?,
                 is_paused: !definition.is_empty()
                     && rows::job_definition(definition, None).pauses.holding(now).is_some(),
@@ -74,6 +79,10 @@ impl Tx {
             Ok(())
         })
         .await?;
+        let successes = self.for_each(&unrecorded, |[place, job]| sql!(LATEST_SUCCESS, place, job));
+        for row in self.rows(successes).await? {
+            found[row.get::<usize>("place")?].succeeded_at = row.get("succeeded_at")?;
+        }
         self.load_group_pauses(found.iter().map(|job| &*job.key.group).collect()).await?;
         for job in &mut found {
             job.is_paused |= self.cx.groups.get(&job.key.group).is_some_and(|pauses| pauses.holding(now).is_some());

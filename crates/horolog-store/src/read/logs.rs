@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Result, Store,
-    db::{Mode, Row, Tx},
+    db::{Mode, Param, Row, Tx, compare_in_order},
 };
 
 const CHUNKS_AT_ONCE: usize = 1_000;
@@ -110,15 +110,14 @@ impl Tx {
 
     async fn next_chunk(&mut self, readable: &Readable, after: LogPlace) -> Result<Option<LogPlace>> {
         let owner = |shard: u32| readable.base + i64::from(shard);
+        let last = [owner(after.shard), after.fence, after.place].map(Param::from);
         let next = sql!(
             "SELECT execution_id - ? AS shard, fence, place FROM logs WHERE execution_id >= ? AND execution_id <= ? \
-             AND (execution_id, fence, place) > (?, ?, ?) ORDER BY execution_id, fence, place LIMIT 1",
+             AND ? ORDER BY execution_id, fence, place LIMIT 1",
             readable.base,
             owner(after.shard.max(*readable.shards.start())),
             owner(*readable.shards.end()),
-            owner(after.shard),
-            after.fence,
-            after.place
+            compare_in_order(&["execution_id", "fence", "place"], ">", last.into())
         );
         let place =
             |row: Row| Ok(LogPlace { shard: row.get("shard")?, fence: row.get("fence")?, place: row.get("place")? });

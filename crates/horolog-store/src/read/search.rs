@@ -2,16 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use crate::{db::Sql, keys::key_begins_with};
+use crate::{
+    db::{Dialect, Sql},
+    keys::key_begins_with,
+};
 
 /// Text with a slash is the exact beginning of the key, and any other is any part of it.
-pub(super) fn matching(text: &str) -> Option<Sql> {
-    if text.contains('/') { Some(key_begins_with(text)) } else { containing(text) }
+pub(super) fn matching(text: &str, dialect: &dyn Dialect) -> Option<Sql> {
+    if text.contains('/') { Some(key_begins_with(text)) } else { containing(text, dialect) }
 }
 
-/// In any letter case. `lower` knows only A to Z, so each other letter of the text is folded by itself.
-pub(super) fn containing(text: &str) -> Option<Sql> {
-    let cases = text.chars().filter(|letter| !letter.is_ascii()).flat_map(|letter| [letter, capital(letter)]);
+/// In any letter case. `lower` knows A to Z at most, so each other letter of the text is folded by itself.
+pub(super) fn containing(text: &str, dialect: &dyn Dialect) -> Option<Sql> {
+    let is_lowered = |letter: &char| dialect.lowers_keys() && letter.is_ascii();
+    let cases = text.chars().filter(|letter| !is_lowered(letter)).flat_map(|letter| [letter, capital(letter)]);
     let unfolded: BTreeSet<_> = cases.filter(|&letter| folded(letter) != letter).collect();
     let key = unfolded.into_iter().fold(sql!("lower(d.key)"), |key, letter| {
         sql!("replace(?, ?, ?)", key, letter.to_string(), folded(letter).to_string())

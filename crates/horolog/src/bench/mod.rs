@@ -78,7 +78,7 @@ enum Workload {
 
 #[derive(Clone, clap::Args)]
 struct Setup {
-    /// postgres://USER@HOST/DATABASE or sqlite:PATH
+    /// postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE or sqlite:PATH
     #[arg(long, env = "HOROLOG_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     database: String,
     /// How many triggers to fire, each with a job of its own
@@ -93,7 +93,7 @@ struct Setup {
     /// How many attempts each worker takes at once
     #[arg(long, default_value_t = 2_000, value_name = "N", value_parser = value_parser!(u32).range(1..=10_000))]
     concurrency: u32,
-    /// Add this much to each round trip between the nodes and PostgreSQL
+    /// Add this much to each round trip between the nodes and the database
     #[arg(long, value_name = "MS", value_parser = value_parser!(u64).range(1..=1_000))]
     round_trip: Option<u64>,
 }
@@ -154,7 +154,7 @@ pub async fn run(args: Args, format: Format) -> Result<()> {
         let mut relaying = JoinSet::new();
         let mut database = scratch.url().to_owned();
         if let Some(millis) = setup.round_trip {
-            ensure!(scratch.is_postgres(), "--round-trip takes PostgreSQL");
+            ensure!(scratch.is_on_a_server(), "--round-trip takes PostgreSQL or MySQL");
             let relay = Relay::to(&database, Duration::from_millis(millis)).await?;
             database.clone_from(&relay.url);
             relaying.spawn(relay.run());

@@ -15,6 +15,7 @@ use tokio::{
 };
 
 const POSTGRES_PORT: u16 = 5432;
+const MYSQL_PORT: u16 = 3306;
 const CHUNK_BYTES: usize = 64 * 1024;
 const CHUNKS_UNDER_WAY: usize = 256;
 
@@ -29,13 +30,16 @@ pub struct Relay {
 impl Relay {
     pub async fn to(database: &str, round_trip: Duration) -> Result<Self> {
         let mut url = Url::parse(database)?;
-        let bypasses = url.query_pairs().any(|(name, _)| ["host", "hostaddr", "port"].contains(&&*name));
-        let checks_name = url.query_pairs().any(|(_, value)| value == "verify-full");
+        let bypasses = url.query_pairs().any(|(name, _)| ["host", "hostaddr", "port", "socket"].contains(&&*name));
+        let checks_name = url.query_pairs().any(|(_, value)| value == "verify-full" || value == "VERIFY_IDENTITY");
         // A host that is percent-encoded is the folder of a Unix socket.
         let Some(host) = url.host_str().filter(|host| !host.starts_with('%') && !bypasses && !checks_name) else {
-            bail!("delaying the database takes a URL of the form postgres://HOST, without `verify-full`");
+            bail!(
+                "delaying the database takes a URL of the form postgres://HOST or mysql://HOST that does not verify its name"
+            );
         };
-        let upstream = format!("{host}:{}", url.port().unwrap_or(POSTGRES_PORT));
+        let usual_port = if url.scheme() == "mysql" { MYSQL_PORT } else { POSTGRES_PORT };
+        let upstream = format!("{host}:{}", url.port().unwrap_or(usual_port));
         let listener = TcpListener::bind("127.0.0.1:0").await?;
         url.set_host(Some("127.0.0.1"))?;
         url.set_port(Some(listener.local_addr()?.port())).map_err(|()| anyhow::anyhow!("the URL takes no port"))?;

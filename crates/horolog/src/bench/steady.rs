@@ -38,7 +38,7 @@ pub struct Load {
     /// Have this many executions wait behind jobs that are held, a thousand behind each
     #[arg(long, default_value_t = 0, value_name = "N")]
     held: u32,
-    /// Leave a transaction open on PostgreSQL throughout, which keeps dead rows from being removed
+    /// Leave a transaction open on the database server throughout, which keeps dead rows from being removed
     #[arg(long)]
     open_transaction: bool,
 }
@@ -69,7 +69,8 @@ pub(super) async fn run(
     load: &Load,
     figures: &mut Figures,
 ) -> Result<()> {
-    ensure!(scratch.is_postgres() || !load.open_transaction, "--open-transaction takes PostgreSQL");
+    ensure!(scratch.is_on_a_server() || !load.open_transaction, "--open-transaction takes PostgreSQL or MySQL");
+    ensure!(scratch.is_postgres() || load.history == 0, "--history takes PostgreSQL");
     let rota =
         Rota { triggers: setup.triggers.into(), every_ms: i64::from(setup.triggers) * 1_000 / i64::from(load.rate) };
     ensure!(rota.every_ms >= 100, "each trigger would fire more than ten times a second; raise --triggers");

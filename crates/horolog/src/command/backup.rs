@@ -23,7 +23,7 @@ Examples:
   horolog backup copy.db
   kubectl exec deploy/horolog -- horolog backup - > copy.db
 
-It reads the database's file, so run it where the node runs. Back up PostgreSQL with pg_dump.")]
+It reads the database's file, so run it where the node runs. Back up PostgreSQL with pg_dump, and MySQL with mysqldump.")]
 pub struct Args {
     /// Where to write the copy, or - for standard output
     file: PathBuf,

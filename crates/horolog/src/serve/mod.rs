@@ -28,7 +28,7 @@ The first token is read from HOROLOG_ADMIN_TOKEN. Without it, one is made and sa
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// postgres://USER@HOST/DATABASE or sqlite:PATH; a URL with a password belongs in the variable
+    /// postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE or sqlite:PATH; a URL with a password belongs in the variable
     #[arg(long, env = "HOROLOG_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     #[arg(default_value = "sqlite:horolog.db")]
     database: String,

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use horolog_client::TriggerSpec;
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tokio::time::timeout;
 
 use super::Round;
-use crate::harness::eventually;
+use crate::harness::{eventually, execute, rows};
 
 /// A commit hangs while the database has no standby.
 const TRY_FOR: Duration = Duration::from_secs(5);
@@ -36,33 +35,27 @@ impl Column {
         Self::Alert,
     ];
 
-    /// `$1` is the garbage, `$2` the key of the victim and its trigger, and `$3` an id that no node hands out.
-    ///
-    /// Each writes one row, so it cannot deadlock with a node. Sweeps and alerts are gone too soon to be caught, so
-    /// those rows are planted, ahead of all others.
-    fn statement(self, newest: bool) -> String {
-        let order = if newest { "DESC" } else { "ASC" };
-        let execution = |column: &str| {
-            format!(
-                "UPDATE executions SET {column} = $1 WHERE id = (SELECT e.id FROM executions e \
-                 JOIN job_definitions j ON j.id = e.job_id WHERE j.key = $2 AND e.{column} IS NOT NULL \
-                 ORDER BY e.id {order} LIMIT 1)"
-            )
-        };
+    fn place(self) -> (&'static str, &'static str) {
         match self {
-            Self::ExecutionRecord => execution("record"),
-            Self::ExecutionStart => execution("start"),
-            Self::JobDefinition => "UPDATE job_definitions SET definition = $1 WHERE key = $2".into(),
-            Self::TriggerDefinition => "UPDATE trigger_definitions SET definition = $1 WHERE key = $2".into(),
-            Self::TriggerNotes => {
-                "UPDATE triggers SET notes = $1 WHERE id = (SELECT id FROM trigger_definitions WHERE key = $2)".into()
-            }
-            Self::SweepSubject => "INSERT INTO sweeps (id, subject, after_key) VALUES ($3, $1, '') \
-                                   ON CONFLICT (id) DO UPDATE SET subject = $1"
-                .into(),
-            Self::Alert => {
-                "INSERT INTO alerts (id, alert) VALUES ($3, $1) ON CONFLICT (id) DO UPDATE SET alert = $1".into()
-            }
+            Self::ExecutionRecord => ("executions", "record"),
+            Self::ExecutionStart => ("executions", "start"),
+            Self::JobDefinition => ("job_definitions", "definition"),
+            Self::TriggerDefinition => ("trigger_definitions", "definition"),
+            Self::TriggerNotes => ("triggers", "notes"),
+            Self::SweepSubject => ("sweeps", "subject"),
+            Self::Alert => ("alerts", "alert"),
+        }
+    }
+
+    /// A query of the ids of the rows that belong to a job, or to its trigger of the same key.
+    fn rows_of(self, key: &str) -> String {
+        match self.place() {
+            ("executions", column) => format!(
+                "SELECT e.id FROM executions e JOIN job_definitions d ON d.id = e.job_id \
+                 WHERE d.key = '{key}' AND e.{column} IS NOT NULL ORDER BY e.id"
+            ),
+            ("job_definitions", _) => format!("SELECT id FROM job_definitions d WHERE d.key = '{key}'"),
+            _ => format!("SELECT id FROM trigger_definitions d WHERE d.key = '{key}'"),
         }
     }
 }
@@ -73,12 +66,28 @@ pub(super) async fn inflict(round: &Round<'_>, column: Column, mut rng: Rng) {
         // Its handler takes longer than this, so one execution runs while a newer one waits.
         round.register([round.job(&victim).trigger(TriggerSpec::every("700ms"))]).await;
     }
-    let (statement, garbage) = (column.statement(rng.bool()), rng.choice(GARBAGE).unwrap());
+    let (is_newest, garbage) = (rng.bool(), rng.choice(GARBAGE).unwrap());
+    // Each statement writes one row, so it cannot deadlock with a node. Sweeps and alerts are gone too soon to be caught,
+    // so those rows are planted, ahead of all others.
     let write = async || {
         let url = round.stage.primary_url().await;
-        let query = sqlx::query(AssertSqlSafe(statement.clone()));
-        let query = query.bind(garbage).bind(round.key(&victim)).bind(-i64::from(round.number));
-        anyhow::Ok(query.execute(&mut PgConnection::connect(&url).await?).await?.rows_affected())
+        let ((table, name), planted) = (column.place(), -i64::from(round.number));
+        let statement = match column {
+            Column::SweepSubject => {
+                format!("INSERT INTO sweeps (id, subject, after_key) VALUES ({planted}, '{garbage}', '')")
+            }
+            Column::Alert => format!("INSERT INTO alerts (id, alert) VALUES ({planted}, '{garbage}')"),
+            _ => {
+                let ids = rows::<i64>(&url, &column.rows_of(&round.key(&victim))).await?.concat();
+                let Some(id) = (if is_newest { ids.last() } else { ids.first() }) else { return Ok(0) };
+                format!("UPDATE {table} SET {name} = '{garbage}' WHERE id = {id}")
+            }
+        };
+        match execute(&url, &statement).await {
+            // An earlier try has planted it, and was not told.
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(1),
+            outcome => outcome,
+        }
     };
     eventually(&format!("{column:?} is damaged"), async || {
         anyhow::ensure!(timeout(TRY_FOR, write()).await?? == 1, "there is no such row yet");

@@ -1,23 +1,17 @@
 //! PostgreSQL's SQL. Lists and rows travel as arrays.
 
-use std::time::Duration;
-
 use sqlx::{error::DatabaseError, postgres::PgDatabaseError};
 
 use super::{migrate::POSTGRES, notifications::CHANNEL};
 use crate::{
     Error,
     db::{
-        Dialect, JobScan, Lock, Mode, Param, Piece, Sharing, Sql, Table,
+        Dialect, JobScan, Lock, Locking, Mode, Param, Piece, Sharing, Sql, Table,
         dialect::{QueryOf, insert_into},
         json,
+        server::FROZEN_AFTER,
     },
 };
-
-/// A frozen node loses its locks after this many milliseconds, whether the database waits to hear from it or to send.
-const FROZEN_AFTER: u32 = 3_000;
-/// The database's timeout comes this much before the node's own.
-const HEAD_START: Duration = Duration::from_millis(500);
 
 /// A plan that was cached while a table was empty would scan it once it is full. `SET LOCAL` survives a pooler.
 const PLANS_BY_INDEX: &str = "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off; \
@@ -62,13 +56,14 @@ impl Dialect for PostgresDialect {
         sql!("?; ?", settings(Mode::Look), query)
     }
 
-    fn lock(&self, lock: Lock) -> &'static str {
-        match lock {
+    fn select_and_lock(&self, query: Locking) -> Sql {
+        let lock = match query.lock {
             Lock::Wait => "FOR UPDATE",
             Lock::Skip => "FOR UPDATE SKIP LOCKED",
             Lock::KeepKeys => "FOR KEY SHARE",
             Lock::KeepKeysOrSkip => "FOR KEY SHARE SKIP LOCKED",
-        }
+        };
+        query.into_select().then(sql!(lock))
     }
 
     fn scan_and_lock_jobs(&self, scan: JobScan) -> Sql {
@@ -170,13 +165,14 @@ impl Dialect for PostgresDialect {
 }
 
 fn settings(mode: Mode) -> Sql {
-    let statement_timeout = (mode.deadline() - HEAD_START).as_millis();
+    let statement_timeout = mode.statement_timeout().as_millis();
     let lock_timeout = mode.lock_timeout().as_millis();
-    let idle_timeout = if matches!(mode, Mode::Read | Mode::Copy) { 10 * FROZEN_AFTER } else { FROZEN_AFTER };
+    let idle_timeout = mode.idle_timeout().as_millis();
+    let frozen_after = FROZEN_AFTER.as_millis();
     let plans = if mode == Mode::Read { PLANS_BY_COST } else { PLANS_BY_INDEX };
     sql!(format!(
         "SET LOCAL jit = off; SET LOCAL statement_timeout = {statement_timeout}; SET LOCAL lock_timeout = {lock_timeout}; \
-         SET LOCAL tcp_user_timeout = {FROZEN_AFTER}; SET LOCAL idle_in_transaction_session_timeout = {idle_timeout}; {plans}"
+         SET LOCAL tcp_user_timeout = {frozen_after}; SET LOCAL idle_in_transaction_session_timeout = {idle_timeout}; {plans}"
     ))
 }
 

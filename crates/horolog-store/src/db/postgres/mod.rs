@@ -1,148 +1,88 @@
-//! PostgreSQL: the pools of one node, which any number of others may share the database with.
+//! PostgreSQL, as a kind of [`Server`].
 
-mod abandoned;
-mod connection;
 mod dialect;
-mod hosts;
-mod kept;
 mod migrate;
 mod notifications;
+mod rows;
 mod schema;
 mod url;
 
-use std::{sync::Arc, time::Duration};
-
-use futures_util::future::BoxFuture;
-use sqlx::{Connection as _, PgPool, postgres::PgPoolOptions};
-use tokio::sync::Notify;
+use ::url::Url;
+use sqlx::{ConnectOptions, Connection, PgConnection, PgPool, Row, error::DatabaseError, postgres::PgConnectOptions};
 
 pub(super) use self::dialect::PostgresDialect;
 pub use self::url::PostgresUrl;
-use self::{
-    abandoned::StandbyWatch,
-    connection::PostgresConnection,
-    kept::{IDLE_AT_MOST, KeptConnections},
-};
 use super::{
-    Dialect, Mode, Purpose,
-    driver::{Connection, Driver},
+    Dialect, Purpose, Statement,
+    driver::Take,
+    server::{self, Server, ServerDriver},
 };
 use crate::{Error, Result};
 
-/// For the engine's own tasks, and the shares of leases, chores and tokens.
-const ENGINE_CONNECTIONS: u32 = 10;
-const API_CONNECTIONS: u32 = 6;
-const CONNECT_WITHIN: Duration = Duration::from_secs(5);
-const BETWEEN_TRIES: Duration = Duration::from_millis(500);
-
-#[derive(Clone, Debug)]
-pub(super) struct PostgresDriver(Arc<Pools>);
-
 #[derive(Debug)]
-struct Pools {
-    engine: PgPool,
-    api: PgPool,
-    kept: KeptConnections,
-    url: PostgresUrl,
-    first_host: usize,
-    connection_failed: Notify,
-    standby_watch: StandbyWatch,
-}
+pub(crate) struct Postgres;
 
-pub(super) async fn open(url: PostgresUrl, purpose: Purpose) -> Result<PostgresDriver> {
-    let mut told = String::new();
-    loop {
-        match try_to_open(url.clone(), purpose).await {
-            outcome if purpose != Purpose::Node => return outcome,
-            Err(Error::Unavailable(cause)) if cause != told => {
-                tracing::warn!("waiting for the database, and not ready until it is up: {cause}");
-                told = cause;
-            }
-            Err(Error::Unavailable(_)) => {}
-            outcome => return outcome,
-        }
-        tokio::time::sleep(BETWEEN_TRIES).await;
-    }
-}
-
-async fn try_to_open(url: PostgresUrl, purpose: Purpose) -> Result<PostgresDriver> {
-    let (first_host, mut connection) = url.find_writable(0).await?;
-    let url = hosts::in_time(schema::settle(url, first_host, &mut connection)).await?;
-    hosts::in_time(connection.close()).await?;
-    let options = hosts::options(&url.hosts[first_host])?;
+pub(super) async fn open(url: PostgresUrl, purpose: Purpose) -> Result<ServerDriver<Postgres>> {
+    let (first_host, mut connection) = server::find_writable::<Postgres>(&url.hosts, 0).await?;
+    let url = server::in_time(schema::settle(url, first_host, &mut connection)).await?;
+    server::in_time(connection.close()).await?;
     if purpose != Purpose::Reading {
-        migrate::run_pending(&options).await?;
+        migrate::run_pending(&Postgres::options(&url.hosts[first_host])?).await?;
     }
-
-    let pool = |size| {
-        // The timeout covers logging in, so a shorter one would keep a node from a database that it has just reached.
-        let pool = PgPoolOptions::new().max_connections(size).acquire_timeout(CONNECT_WITHIN);
-        pool.test_before_acquire(false).idle_timeout(IDLE_AT_MOST).connect_lazy_with(options.clone())
-    };
-    Ok(PostgresDriver(Arc::new(Pools {
-        engine: pool(ENGINE_CONNECTIONS),
-        api: pool(API_CONNECTIONS),
-        kept: KeptConnections::default(),
-        url,
-        first_host,
-        connection_failed: Notify::new(),
-        standby_watch: StandbyWatch::default(),
-    })))
+    ServerDriver::new(Postgres, url.hosts, first_host)
 }
 
-impl PostgresDriver {
-    /// What silenced one connection has most likely silenced the others, and finding that out costs a deadline for each.
-    fn close_idle_connections(&self) {
-        self.0.kept.close();
-        for pool in [&self.0.engine, &self.0.api] {
-            while let Some(connection) = pool.try_acquire() {
-                drop(connection.detach());
-            }
-        }
-    }
-}
+impl Server for Postgres {
+    type Database = sqlx::Postgres;
 
-impl Driver for PostgresDriver {
+    const LACKS_A_STANDBY: &'static str =
+        "PostgreSQL's commits wait for a synchronous standby; bring one back, or change synchronous_standby_names";
+
+    fn options(url: &Url) -> Result<PgConnectOptions> {
+        let options = PgConnectOptions::from_url(url)
+            .map_err(|cause| Error::Setup(format!("the database URL is wrong ({cause}); check its parameters")))?;
+        let name = options.get_application_name().unwrap_or("horolog").to_owned();
+        // PgBouncer refuses `extra_float_digits`.
+        let options = options.extra_float_digits(None).application_name(&name).disable_statement_logging();
+        Ok(options.statement_cache_capacity(200))
+    }
+
+    fn place(options: &PgConnectOptions) -> String {
+        format!("PostgreSQL at {}:{}", options.get_host(), options.get_port())
+    }
+
+    fn address(options: &PgConnectOptions) -> Option<String> {
+        let is_local = options.get_socket().is_some() || options.get_host().starts_with('/');
+        (!is_local).then(|| format!("{}:{}", options.get_host(), options.get_port()))
+    }
+
+    /// PgBouncer has one code for all that it refuses.
+    fn is_passing(refusal: &(dyn DatabaseError + 'static)) -> bool {
+        let (code, message) = (refusal.code().unwrap_or_default(), refusal.message());
+        let is_of_the_login = ["auth", "no such", "unsupported", "required"].iter().any(|word| message.contains(word));
+        code.starts_with("57") || code.starts_with("53") || (code.starts_with("08") && !is_of_the_login)
+    }
+
+    async fn takes_writes(connection: &mut PgConnection) -> sqlx::Result<bool> {
+        let row = sqlx::raw_sql("SHOW transaction_read_only").fetch_one(connection).await?;
+        Ok(row.try_get::<String, _>(0)? == "off")
+    }
+
+    async fn commits_wait(connection: &mut PgConnection) -> sqlx::Result<bool> {
+        const WAITING: &str = "SELECT count(*) > 0 FROM pg_stat_activity \
+            WHERE wait_event = 'SyncRep' AND query_start < clock_timestamp() - interval '1 s'";
+        sqlx::raw_sql(WAITING).fetch_one(connection).await?.try_get(0)
+    }
+
     fn dialect(&self) -> &'static dyn Dialect {
         &PostgresDialect
     }
 
-    fn is_clustered(&self) -> bool {
-        true
+    async fn fetch(&self, connection: &mut PgConnection, statement: Statement, take: Take<'_>) -> Result<()> {
+        rows::fetch(connection, statement, take).await
     }
 
-    fn connect(&self, mode: Mode) -> BoxFuture<'_, Result<Box<dyn Connection>>> {
-        Box::pin(async move {
-            let pool = if mode.is_call() { &self.0.api } else { &self.0.engine };
-            let connection = match self.0.kept.take(mode) {
-                Some(connection) => connection,
-                None => pool.acquire().await?,
-            };
-            Ok(Box::new(PostgresConnection::new(self.clone(), connection, mode)) as Box<dyn Connection>)
-        })
-    }
-
-    fn note_outage(&self) {
-        self.0.connection_failed.notify_one();
-    }
-
-    fn lacks_a_standby(&self) -> bool {
-        self.0.standby_watch.commits_wait()
-    }
-
-    fn watch<'a>(&'a self, heard: &'a (dyn Fn(&str) + Sync)) -> BoxFuture<'a, ()> {
-        Box::pin(async move {
-            tokio::join!(notifications::listen(&self.0.engine, heard), self.follow_hosts());
-        })
-    }
-
-    fn close(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {
-            // From here on the pools count as closed, so that no connection is kept again.
-            let engine_closed = self.0.engine.close();
-            let api_closed = self.0.api.close();
-            self.0.kept.close();
-            tokio::join!(engine_closed, api_closed);
-        })
+    async fn watch(&self, pool: &PgPool, heard: &(dyn Fn(&str) + Sync)) {
+        notifications::listen(pool, heard).await;
     }
 }

@@ -2,7 +2,7 @@
 
 use sqlx::{Connection, PgConnection, Row};
 
-use super::{PostgresUrl, hosts};
+use super::{Postgres, PostgresUrl, Server, server};
 use crate::{Error, Result};
 
 const OWN_TABLES: &str = "SELECT current_schema()::text, \
@@ -48,7 +48,7 @@ pub(super) async fn settle(url: PostgresUrl, host: usize, connection: &mut PgCon
         return Err(Error::Setup(format!("the schema {path} does not exist, or this user may not use it; create it")));
     }
     let url = url.in_its_schema();
-    let mut within = hosts::connect(&hosts::options(&url.hosts[host])?).await?;
+    let mut within = server::connect::<Postgres>(&Postgres::options(&url.hosts[host])?).await?;
     if current(&mut within).await?.name != asked.name {
         let advice = "set it for the user instead, with ALTER ROLE … SET search_path";
         return Err(Error::Setup(format!("a pooler drops the schema that the URL asks for; {advice}")));

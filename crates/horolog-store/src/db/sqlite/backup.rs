@@ -15,7 +15,9 @@ impl SqliteFile {
     /// No error repeats the URL, which may hold a password.
     pub fn find(url: &str) -> Result<Self> {
         let (Location::Sqlite(path), _) = Location::parse(url)? else {
-            return Err(Error::Setup("this command copies SQLite only; back up PostgreSQL with pg_dump".to_owned()));
+            return Err(Error::Setup(
+                "this command copies SQLite only; back up PostgreSQL with pg_dump, and MySQL with mysqldump".to_owned(),
+            ));
         };
         let missing = |cause| {
             Error::Setup(format!("cannot open {}: {cause}; give the node's database as --database", path.display()))

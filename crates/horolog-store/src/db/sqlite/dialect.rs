@@ -5,17 +5,13 @@ use sqlx::{error::DatabaseError, sqlite::SqliteError};
 
 use crate::{
     Error,
-    db::{Dialect, JobScan, Lock, Mode, Param, Piece, Sharing, Sql, Table, dialect::insert_into, json},
+    db::{Dialect, JobScan, Locking, Mode, Param, Piece, Sharing, Sql, Table, dialect::insert_into, json},
 };
 
 #[derive(Debug)]
 pub(crate) struct SqliteDialect;
 
 impl Dialect for SqliteDialect {
-    fn placeholder(&self, _: usize) -> String {
-        "?".to_owned()
-    }
-
     /// This process's clock is the database's, and is finer than SQLite's own functions.
     fn clock(&self, manual_time: Option<i64>) -> Sql {
         sql!("?", manual_time.unwrap_or_else(|| Timestamp::now().as_microsecond()))
@@ -34,8 +30,8 @@ impl Dialect for SqliteDialect {
         query
     }
 
-    fn lock(&self, _: Lock) -> &'static str {
-        ""
+    fn select_and_lock(&self, query: Locking) -> Sql {
+        query.into_select()
     }
 
     fn scan_and_lock_jobs(&self, scan: JobScan) -> Sql {

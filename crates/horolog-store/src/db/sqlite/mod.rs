@@ -56,7 +56,9 @@ pub(super) async fn open(path: &Path, purpose: Purpose) -> Result<SqliteDriver> 
         if purpose == Purpose::Reading { lock.exists().then(|| File::open(lock)) } else { Some(File::create(lock)) };
     let lock = lock.transpose().map_err(|cause| failed(&cause))?;
     lock.iter().try_for_each(File::try_lock).map_err(|cause| match cause {
-        TryLockError::WouldBlock => failed(&"another server is using it; stop that one, or use PostgreSQL for several"),
+        TryLockError::WouldBlock => {
+            failed(&"another server is using it; stop that one, or use PostgreSQL or MySQL for several")
+        }
         TryLockError::Error(cause) => failed(&cause),
     })?;
 

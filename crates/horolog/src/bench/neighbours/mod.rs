@@ -34,7 +34,7 @@ if the node takes over 512 MiB, or if the bad input does not come to its right e
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// postgres://USER@HOST/DATABASE or sqlite:PATH
+    /// postgres://USER@HOST/DATABASE, mysql://USER@HOST/DATABASE or sqlite:PATH
     #[arg(long, env = "HOROLOG_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     database: String,
     /// Run only this case; it may be repeated
@@ -86,7 +86,7 @@ pub async fn run(args: &Args, format: Format) -> Result<()> {
 }
 
 async fn create_scratch(case: Case, database: &str) -> Result<Scratch> {
-    if case.needs_postgres() && database.trim().starts_with("sqlite:") {
+    if case.needs_a_server() && database.trim().starts_with("sqlite:") {
         return Err(Skipped("it takes PostgreSQL".to_owned()).into());
     }
     if case == Case::Latin1 {

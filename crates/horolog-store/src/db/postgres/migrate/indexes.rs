@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use sqlx::{Connection, PgConnection, Row, migrate::Migration, postgres::PgConnectOptions};
 
-use super::{Failure, Ledger, Step, Waiting, begin_alone, hosts, lacked_a_lock, ledger, log_applied, run};
+use super::{Failure, Ledger, Postgres, Step, Waiting, begin_alone, lacked_a_lock, ledger, log_applied, run, server};
 
 /// Not the lock of other migrations. A starting node of the first release would wait for that one with a snapshot open,
 /// and the build would wait for the snapshot.
@@ -96,7 +96,7 @@ async fn run_watched(
     table: &str,
     waiting: &mut Waiting,
 ) -> Result<Step, Failure> {
-    let mut builder = hosts::connect(options).await.map_err(Failure::Connection)?;
+    let mut builder = server::connect::<Postgres>(options).await.map_err(Failure::Connection)?;
     let result = {
         let mut building = std::pin::pin!(super::run_for_as_long_as_it_takes(&mut builder, statement));
         loop {

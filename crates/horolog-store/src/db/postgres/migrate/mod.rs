@@ -21,7 +21,8 @@ use sqlx::{
 };
 
 use self::{ledger::Ledger, waiting::Waiting};
-use super::hosts;
+use super::Postgres;
+use crate::db::server::{self, Server};
 use crate::{Error, Result};
 
 pub(super) static POSTGRES: Migrator = sqlx::migrate!("migrations/postgres");
@@ -59,14 +60,14 @@ enum Step {
 }
 
 pub(super) async fn run_pending(options: &PgConnectOptions) -> Result<()> {
-    let mut connection = hosts::connect(options).await?;
-    let place = hosts::place(options);
+    let mut connection = server::connect::<Postgres>(options).await?;
+    let place = Postgres::place(options);
     let migrated = migrate(&mut connection, options).await;
     migrated.map_err(|cause| match cause {
         Failure::Database(sqlx::Error::Io(cause)) => Error::Unavailable(format!("{place}: {cause}")),
         cause => Error::Setup(format!("cannot set up the tables on {place}: {cause}")),
     })?;
-    Ok(hosts::in_time(connection.close()).await?)
+    Ok(server::in_time(connection.close()).await?)
 }
 
 async fn migrate(connection: &mut PgConnection, options: &PgConnectOptions) -> Result<(), Failure> {
@@ -125,7 +126,7 @@ async fn begin_alone(connection: &mut PgConnection, lock: &str) -> Result<bool, 
 
 /// Sends any number of statements as one message.
 async fn run(connection: &mut PgConnection, sql: &str) -> sqlx::Result<Vec<PgRow>> {
-    hosts::in_time(run_for_as_long_as_it_takes(connection, sql)).await
+    server::in_time(run_for_as_long_as_it_takes(connection, sql)).await
 }
 
 async fn run_for_as_long_as_it_takes(connection: &mut PgConnection, sql: &str) -> sqlx::Result<Vec<PgRow>> {

@@ -7,7 +7,7 @@ use sqlx::{
     migrate::{Migrate, Migration},
 };
 
-use super::{Failure, Ledger, Step, TABLE, begin_alone, hosts, indexes, lacked_a_lock, ledger, log_applied, run};
+use super::{Failure, Ledger, Step, TABLE, begin_alone, indexes, lacked_a_lock, ledger, log_applied, run, server};
 
 /// The first release takes this one too.
 const LOCK: &str = "horolog migrations";
@@ -40,7 +40,7 @@ pub(super) async fn create(connection: &mut PgConnection) -> Result<Step, Failur
     }
     let ledger = Ledger::read(connection).await?;
     if ledger.is_blank {
-        hosts::in_time(async { connection.ensure_migrations_table(TABLE).await.map_err(sqlx::Error::from) }).await?;
+        server::in_time(async { connection.ensure_migrations_table(TABLE).await.map_err(sqlx::Error::from) }).await?;
         for migration in ledger.pending {
             let statements =
                 if migration.no_tx { indexes::without_concurrency(migration)? } else { migration.sql.as_str().into() };

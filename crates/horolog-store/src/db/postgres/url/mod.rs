@@ -7,7 +7,10 @@ use std::{env, fmt, path::Path};
 use url::Url;
 
 use self::parameters::{Fallbacks, Parameters};
-use crate::{Error, Result, db::location::wrong};
+use crate::{
+    Error, Result,
+    db::{location::wrong, server::one_for_each_host},
+};
 
 #[derive(Clone)]
 pub struct PostgresUrl {
@@ -44,18 +47,10 @@ fn check_variables(url: &Url) -> Result<()> {
     Ok(())
 }
 
-/// `//USER@A,B/NAME` is `//USER@A/NAME` and `//USER@B/NAME`.
-fn one_for_each_host(rest: &str) -> Vec<String> {
-    let Some(rest) = rest.strip_prefix("//") else { return vec![format!("postgres:{rest}")] };
-    let (authority, tail) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
-    let (login, hosts) = authority.split_at(authority.rfind('@').map_or(0, |at| at + 1));
-    hosts.split(',').map(|host| format!("postgres://{login}{host}{tail}")).collect()
-}
-
 impl PostgresUrl {
     /// `rest` follows `postgres:`.
     pub(crate) fn parse(rest: &str, warnings: &mut Vec<String>) -> Result<Self> {
-        let urls = one_for_each_host(rest).into_iter().map(|url| Url::parse(&url).map_err(wrong));
+        let urls = one_for_each_host("postgres", rest).into_iter().map(|url| Url::parse(&url).map_err(wrong));
         let mut hosts = urls.collect::<Result<Vec<_>>>()?;
         check_variables(&hosts[0])?;
         let mut parameters = Parameters::default();

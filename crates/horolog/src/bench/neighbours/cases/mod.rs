@@ -84,7 +84,7 @@ pub enum Case {
 }
 
 impl Case {
-    pub fn needs_postgres(self) -> bool {
+    pub fn needs_a_server(self) -> bool {
         matches!(self, Self::DistantDatabase | Self::LockedJob | Self::Latin1)
     }
 

@@ -9,10 +9,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sqlx::{ConnectOptions, Connection, Postgres, Row, pool::PoolConnection, postgres::PgConnectOptions};
+use sqlx::{ConnectOptions, Connection, Database, pool::PoolConnection};
 use tokio::sync::Mutex;
 
-use super::PostgresDriver;
+use super::{Options, Server, ServerDriver};
 
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 const LOOK_WITHIN: Duration = Duration::from_secs(2);
@@ -26,9 +26,9 @@ pub(super) struct StandbyWatch {
 }
 
 /// Closes the connection however its task ends, since its pool would hand it out again.
-struct Kept(Option<PoolConnection<Postgres>>);
+struct Kept<D: Database>(Option<PoolConnection<D>>);
 
-impl Drop for Kept {
+impl<D: Database> Drop for Kept<D> {
     fn drop(&mut self) {
         if let Some(connection) = self.0.take() {
             drop(connection.detach());
@@ -42,8 +42,8 @@ impl StandbyWatch {
     }
 }
 
-impl PostgresDriver {
-    pub(super) fn abandon_commit(&self, connection: PoolConnection<Postgres>) {
+impl<S: Server> ServerDriver<S> {
+    pub(super) fn abandon_commit(&self, connection: PoolConnection<S::Database>) {
         let driver = self.clone();
         let kept = Kept(Some(connection));
         let Ok(runtime) = tokio::runtime::Handle::try_current() else { return };
@@ -63,12 +63,10 @@ impl PostgresDriver {
         }
         if looked_at.is_none_or(|at| at.elapsed() > BETWEEN_LOOKS) {
             // Without an answer nothing is known to have changed, and no other connection could be made either.
-            if let Ok(Ok(commits_wait)) = tokio::time::timeout(LOOK_WITHIN, look(&engine.connect_options())).await {
+            if let Ok(Ok(commits_wait)) = tokio::time::timeout(LOOK_WITHIN, look::<S>(&engine.connect_options())).await
+            {
                 if commits_wait && !self.0.standby_watch.commits_wait() {
-                    tracing::error!(
-                        "PostgreSQL's commits wait for a synchronous standby; bring one back, or change \
-                         synchronous_standby_names"
-                    );
+                    tracing::error!("{}", S::LACKS_A_STANDBY);
                 }
                 self.0.standby_watch.commits_wait.store(commits_wait, Ordering::Relaxed);
             }
@@ -78,12 +76,9 @@ impl PostgresDriver {
     }
 }
 
-/// With a standby that keeps up, some commit is always waiting, but none for long.
-async fn look(options: &PgConnectOptions) -> sqlx::Result<bool> {
-    const WAITING: &str = "SELECT count(*) > 0 FROM pg_stat_activity \
-        WHERE wait_event = 'SyncRep' AND query_start < clock_timestamp() - interval '1 s'";
-    let mut connection = options.connect().await?;
-    let commits_wait = sqlx::raw_sql(WAITING).fetch_one(&mut connection).await?.try_get(0)?;
-    connection.close().await?;
+async fn look<S: Server>(options: &Options<S>) -> sqlx::Result<bool> {
+    let mut session = options.connect().await?;
+    let commits_wait = S::commits_wait(&mut session).await?;
+    session.close().await?;
     Ok(commits_wait)
 }

@@ -8,29 +8,32 @@ use std::{
     time::{Duration, Instant},
 };
 
-use sqlx::{PgPool, Postgres, pool::PoolConnection};
+use sqlx::{Database, Pool, pool::PoolConnection};
 
 use crate::db::{Mode, locked};
 
 /// Firewalls forget a connection that stays idle, and tell neither end.
 pub(super) const IDLE_AT_MOST: Duration = Duration::from_secs(60);
 
-#[derive(Debug, Default)]
-pub(super) struct KeptConnections {
-    starting: Mutex<Option<Idle>>,
-    looking: Mutex<Option<Idle>>,
-    completing: Mutex<Option<Idle>>,
-    changing: Mutex<Option<Idle>>,
+pub(super) struct KeptConnections<D: Database> {
+    starting: Mutex<Option<Idle<D>>>,
+    looking: Mutex<Option<Idle<D>>>,
+    completing: Mutex<Option<Idle<D>>>,
+    changing: Mutex<Option<Idle<D>>>,
 }
 
-#[derive(Debug)]
-struct Idle {
-    connection: PoolConnection<Postgres>,
+struct Idle<D: Database> {
+    connection: PoolConnection<D>,
     since: Instant,
 }
 
-impl KeptConnections {
-    fn place_for(&self, mode: Mode) -> Option<&Mutex<Option<Idle>>> {
+impl<D: Database> KeptConnections<D> {
+    pub fn new() -> Self {
+        let none = || Mutex::new(None);
+        Self { starting: none(), looking: none(), completing: none(), changing: none() }
+    }
+
+    fn place_for(&self, mode: Mode) -> Option<&Mutex<Option<Idle<D>>>> {
         match mode {
             Mode::Start => Some(&self.starting),
             Mode::Look => Some(&self.looking),
@@ -40,7 +43,7 @@ impl KeptConnections {
         }
     }
 
-    pub fn take(&self, mode: Mode) -> Option<PoolConnection<Postgres>> {
+    pub fn take(&self, mode: Mode) -> Option<PoolConnection<D>> {
         let Idle { connection, since } = locked(self.place_for(mode)?).take()?;
         if since.elapsed() > IDLE_AT_MOST {
             drop(connection.detach());
@@ -50,12 +53,7 @@ impl KeptConnections {
     }
 
     /// Gives the connection back if it is not kept.
-    pub fn offer(
-        &self,
-        mode: Mode,
-        connection: PoolConnection<Postgres>,
-        pool: &PgPool,
-    ) -> Option<PoolConnection<Postgres>> {
+    pub fn offer(&self, mode: Mode, connection: PoolConnection<D>, pool: &Pool<D>) -> Option<PoolConnection<D>> {
         let Some(place) = self.place_for(mode) else { return Some(connection) };
         let mut place = locked(place);
         // A pool that is closing waits for all of its connections.
@@ -75,7 +73,7 @@ impl KeptConnections {
     }
 }
 
-impl Drop for KeptConnections {
+impl<D: Database> Drop for KeptConnections<D> {
     /// A connection that went back to its pool would need a runtime, which may be gone.
     fn drop(&mut self) {
         self.close();
