@@ -6,13 +6,13 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# With neither `url` nor `existingSecret`, one node runs on SQLite.
+# With neither `url` nor `existingSecret`, one node runs on SQLite. The URL begins with postgres:// or mysql://.
 database:
   url: ""
   existingSecret: ""
   existingSecretKey: url
 
-# The default is 1 on SQLite and 3 on PostgreSQL.
+# The default is 1 on SQLite and 3 on a database server.
 replicas: null
 
 # Only for SQLite. The claim stays when the release is uninstalled.
@@ -52,7 +52,7 @@ logFormat: json
 # For the nodes, such as OTEL_EXPORTER_OTLP_ENDPOINT.
 env: []
 envFrom: []
-# For the nodes, such as the authority of PostgreSQL's certificate or the OTLP collector's.
+# For the nodes, such as the authority of the database's certificate or the OTLP collector's.
 volumes: []
 volumeMounts: []
 

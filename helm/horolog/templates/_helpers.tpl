@@ -34,7 +34,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
 {{- end -}}
 
-{{/* Not empty on PostgreSQL. */}}
+{{/* Not empty on a database server. */}}
 {{- define "horolog.clustered" -}}
 {{- if and .Values.database.url .Values.database.existingSecret -}}
 {{- fail "give either database.url or database.existingSecret" -}}
@@ -45,7 +45,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- $clustered := include "horolog.clustered" . -}}
 {{- $replicas := ternary (ternary 1 3 (empty $clustered)) .Values.replicas (kindIs "invalid" .Values.replicas) | int -}}
 {{- if and (gt $replicas 1) (not $clustered) -}}
-{{- fail "SQLite is one file for one node, and each replica would fire every job; set database.url to a PostgreSQL, or replicas to 1" -}}
+{{- fail "SQLite is one file for one node, and each replica would fire every job; set database.url to a PostgreSQL or a MySQL, or replicas to 1" -}}
 {{- end -}}
 {{- $replicas -}}
 {{- end -}}

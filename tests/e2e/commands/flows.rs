@@ -18,7 +18,7 @@ on_every_database!(
 async fn the_billing_example_runs_from_its_roots(site: Site) {
     let file = |name| Examples::Current.file(&format!("examples/billing/{name}.yaml")).display().to_string();
     let node = site.start_node_with(&["--apply", &file("jobs"), "--worker", &file("worker")]).await;
-    node.wait_for_log("applied ").await;
+    node.wait_for_log(&format!("applied {}", file("jobs"))).await;
     let site = Scripted::new(site);
 
     let id = text(&site.one("job run billing/invoices --with-upstream --wait").await["id"]);

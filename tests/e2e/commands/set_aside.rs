@@ -1,11 +1,10 @@
 //! What a user sees of rows that were damaged behind the node's back, and how they get rid of them.
 
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, SqliteConnection};
 
 use crate::{
     console::pages::Session,
-    harness::{Node, Site, eventually},
+    harness::{Node, Site, eventually, execute},
     scripted::{Scripted, assert_mentions, column, text},
 };
 
@@ -18,17 +17,13 @@ on_every_database!(
 const UNREADABLE: &str = "cannot be read";
 
 async fn change_one_row(site: &Site, statement: &str) {
-    let (url, statement) = (site.database_url(), AssertSqlSafe(statement.to_owned()));
-    let changed = if url.starts_with("sqlite:") {
-        SqliteConnection::connect(url).await.unwrap().execute(statement).await.unwrap().rows_affected()
-    } else {
-        PgConnection::connect(url).await.unwrap().execute(statement).await.unwrap().rows_affected()
-    };
+    let changed = execute(site.database_url(), statement).await.unwrap();
     assert_eq!(changed, 1);
 }
 
 async fn damage_definition(site: &Site, kind: &str, key: &str) {
-    change_one_row(site, &format!("UPDATE {kind}_definitions SET definition = 'not JSON' WHERE key = '{key}'")).await;
+    change_one_row(site, &format!("UPDATE {kind}_definitions SET definition = 'not JSON' WHERE \"key\" = '{key}'"))
+        .await;
 }
 
 async fn set_aside_metric(site: &Site, node: &Node) -> f64 {
@@ -68,7 +63,7 @@ async fn what_is_damaged_is_shown_and_can_be_removed_while_another_job_runs(site
     let executions = [site.run("bad/record").await, site.run("bad/record-too").await, site.run("bad/job").await];
 
     for key in ["bad/record", "bad/record-too"] {
-        let job = format!("SELECT id FROM job_definitions WHERE key = '{key}'");
+        let job = format!("SELECT id FROM job_definitions WHERE \"key\" = '{key}'");
         change_one_row(&site, &format!("UPDATE executions SET record = 'not JSON' WHERE job_id = ({job})")).await;
     }
     damage_definition(&site, "job", "bad/job").await;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tokio::process::Command;
 
-use crate::harness::{Site, connect};
+use crate::harness::{Site, connect, eventually, rows};
 
 on_every_database!(
     each_workload_runs_every_slot_once_and_leaves_nothing_behind,
@@ -17,8 +17,7 @@ async fn each_workload_runs_every_slot_once_and_leaves_nothing_behind(site: Site
             .await
             .remove(0)
     };
-    let is_postgres = site.database_url().starts_with("postgres");
-    let hindrances = if is_postgres { " --round-trip 1 --open-transaction" } else { "" };
+    let hindrances = if is_sqlite(&site) { "" } else { " --round-trip 1 --open-transaction" };
     let steady = format!("steady --triggers 20 --rate 2 --seconds 2 --unoffered 5 --workers 2{hindrances}");
     for line in ["burst --triggers 20 --stored 30 --bursts 2", &steady] {
         let figures = bench(line).await;
@@ -68,10 +67,15 @@ async fn every_bad_neighbour_comes_to_its_right_end_and_leaves_nothing_behind(si
             assert!(is_measured && verdict["ended_right"] == true, "{verdict}");
         }
     }
-    let needing_postgres = ["distant-database", "locked-job", "latin1"];
-    assert_eq!(skipped, if is_postgres(&site) { &[] } else { &needing_postgres[..] });
+    let needing_a_server = ["distant-database", "locked-job"].into_iter().filter(|_| is_sqlite(&site));
+    let needing_postgres = (!is_postgres(&site)).then_some("latin1");
+    assert_eq!(skipped, Vec::from_iter(needing_a_server.chain(needing_postgres)));
     assert_nothing_is_left(&site).await;
     assert_eq!(scratch_databases(&site).await, databases_before);
+}
+
+fn is_sqlite(site: &Site) -> bool {
+    site.database_url().starts_with("sqlite")
 }
 
 fn is_postgres(site: &Site) -> bool {
@@ -93,5 +97,11 @@ async fn assert_nothing_is_left(site: &Site) {
     if is_postgres(site) {
         let tables = sqlx::query_scalar("SELECT count(*) FROM pg_stat_user_tables");
         assert_eq!(tables.fetch_one(&mut connect(site.database_url()).await).await.ok(), Some(0_i64));
+    } else if !is_sqlite(site) {
+        // Those of other tests go when their workloads end.
+        let databases =
+            async || rows::<String>(site.database_url(), "SHOW DATABASES LIKE 'horolog_bench%'").await.unwrap();
+        let left = databases().await;
+        eventually("its databases are gone", async || databases().await.iter().all(|name| !left.contains(name))).await;
     }
 }

@@ -56,9 +56,12 @@ async fn fill_every_column(site: &Site) {
     connection.close().await.unwrap();
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs PostgreSQL; run tests/run quick"]
-async fn an_installation_goes_on_from_where_it_stopped() {
+on_every_database!(
+    an_installation_goes_on_from_where_it_stopped,
+    every_cell_comes_back_from_a_round_trip_and_the_source_is_not_changed
+);
+
+async fn an_installation_goes_on_from_where_it_stopped(target: Site) {
     let old = Scripted::start(Site::sqlite()).await;
     old.define(JOBS).await;
     old.run("账务/counter").await;
@@ -71,7 +74,7 @@ async fn an_installation_goes_on_from_where_it_stopped() {
     for view in views {
         before.push(old.says(view).await);
     }
-    let new = Scripted::new(Site::postgres().await);
+    let new = Scripted::new(target);
     old.refuses(&copy(&old, &new), "another server is using it").await;
     stop(&old).await;
 
@@ -91,12 +94,12 @@ async fn an_installation_goes_on_from_where_it_stopped() {
     };
     assert!(number(&new) > number(&old));
     assert_eq!(new.one("job get 账务/counter").await["state"], 2);
-    new.refuses(&copy(&new, &Site::sqlite()), "node node-1 is running on it").await;
+    let is_a_file = new.database_url().starts_with("sqlite:");
+    let cause = if is_a_file { "another server is using it" } else { "node node-1 is running on it" };
+    new.refuses(&copy(&new, &Site::sqlite()), cause).await;
 }
 
-#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs PostgreSQL; run tests/run quick"]
-async fn every_cell_comes_back_from_a_round_trip_and_the_source_is_not_changed() {
+async fn every_cell_comes_back_from_a_round_trip_and_the_source_is_not_changed(between: Site) {
     let first = Scripted::serve(Site::sqlite()).await;
     first.define(JOBS).await;
     stop(&first).await;
@@ -106,7 +109,7 @@ async fn every_cell_comes_back_from_a_round_trip_and_the_source_is_not_changed()
                 SELECT i / 100, i % 100 / 10, i % 10, iif(i > 4080, hex(zeroblob(300000)), i) FROM n";
     run_sql(&first, "horolog.db", logs).await;
     let file = fs::read(first.path("horolog.db")).unwrap();
-    let (between, last) = (Site::postgres().await, Site::sqlite());
+    let last = Site::sqlite();
 
     let there = first.one(&copy(&first, &between)).await;
     let back = first.one(&copy(&between, &last)).await;

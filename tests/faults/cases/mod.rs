@@ -8,6 +8,7 @@ mod hosts;
 mod idle;
 mod leases;
 mod logs;
+mod mysql;
 mod outage;
 mod recovery;
 mod stalls;

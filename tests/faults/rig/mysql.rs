@@ -102,6 +102,10 @@ impl MySql {
         self.primary.run(statements).await.unwrap();
     }
 
+    pub async fn run_on_standby(&self, statements: &str) {
+        self.standby.as_ref().expect("a standby").run(statements).await.unwrap();
+    }
+
     /// Adds settings for the next start, which may name files that it [has](Self::write).
     pub fn configure(&self, settings: &str) {
         let earlier = fs::read_to_string(self.primary.home.path("my.cnf")).unwrap();

@@ -9,7 +9,7 @@ use sqlx::MySqlPool;
 
 use super::{number, run};
 
-const BETWEEN_ROUNDS: Duration = Duration::from_secs(20);
+const BETWEEN_ROUNDS: Duration = Duration::from_secs(10);
 const DELETED_AT_ONCE: usize = 100_000;
 
 pub(super) const TAKE: &str = "INSERT INTO id_blocks () VALUES ()";

@@ -30,6 +30,7 @@ import org.quartz.TriggerBuilder;
 import org.quartz.impl.StdSchedulerFactory;
 import org.quartz.impl.jdbcjobstore.JobStoreTX;
 import org.quartz.impl.jdbcjobstore.PostgreSQLDelegate;
+import org.quartz.impl.jdbcjobstore.StdJDBCDelegate;
 import org.quartz.spi.OperableTrigger;
 import org.quartz.utils.ConnectionProvider;
 import org.quartz.utils.DBConnectionManager;
@@ -58,7 +59,8 @@ public final class QuartzPeer implements Peer {
         settings.put("org.quartz.scheduler.batchTriggerAcquisitionFireAheadTimeWindow", "0");
         settings.put("org.quartz.threadPool.threadCount", String.valueOf(isNode ? THREADS : 1));
         settings.put("org.quartz.jobStore.class", ReportingStore.class.getName());
-        settings.put("org.quartz.jobStore.driverDelegateClass", PostgreSQLDelegate.class.getName());
+        Class<?> delegate = database.isMysql() ? StdJDBCDelegate.class : PostgreSQLDelegate.class;
+        settings.put("org.quartz.jobStore.driverDelegateClass", delegate.getName());
         settings.put("org.quartz.jobStore.dataSource", "pool");
         settings.put("org.quartz.jobStore.isClustered", "true");
         settings.put("org.quartz.jobStore.useProperties", "true");
@@ -69,7 +71,8 @@ public final class QuartzPeer implements Peer {
 
     @Override
     public void createTables() throws Exception {
-        try (InputStream sql = JobStoreTX.class.getResourceAsStream("tables_postgres.sql")) {
+        String file = database.isMysql() ? "tables_mysql_innodb.sql" : "tables_postgres.sql";
+        try (InputStream sql = JobStoreTX.class.getResourceAsStream(file)) {
             database.execute(new String(sql.readAllBytes(), StandardCharsets.UTF_8));
         }
     }
