@@ -149,12 +149,20 @@ async fn the_manuals_values_for_sign_on_give_the_nodes_its_file_and_its_secret()
 
 #[tokio::test]
 #[ignore = "needs Helm; run tests/run helm"]
+async fn a_mysql_url_gives_three_nodes_and_no_volume() {
+    let rendered = Rendered::new(&Site::sqlite(), &["--set=database.url=mysql://horolog@db/horolog"]).await;
+    assert_eq!(rendered.find("Deployment", "horolog").unwrap()["spec"]["replicas"], 3);
+    assert!(rendered.0.iter().all(|object| object["kind"] != "PersistentVolumeClaim"));
+}
+
+#[tokio::test]
+#[ignore = "needs Helm; run tests/run helm"]
 async fn wrong_values_are_refused_with_the_reason() {
     let site = Site::sqlite();
     for (values, reason) in [
         ("replicas=2", "SQLite is one file for one node"),
         ("replicaCount=2", "replicaCount"),
-        ("database.url=mysql://db", "database/url"),
+        ("database.url=oracle://db", "database/url"),
         ("database.url=postgres://db,database.existingSecret=db", "either"),
         ("ingress.enabled=true", "ingress.host"),
         ("tls.clientSecret=client", "tls.existingSecret"),

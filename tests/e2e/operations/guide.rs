@@ -22,6 +22,8 @@ fn steps(guide: &str) -> Vec<Step> {
         match block.split_once('\n').unwrap() {
             ("sh", commands) => steps.push(Step { commands: commands.to_owned(), shown: Vec::new() }),
             ("text", shown) => steps.last_mut().unwrap().shown.extend(shown.lines().map(str::to_owned)),
+            // `tests/faults/rig/mysql.rs` sets up its servers with it.
+            ("sql", _) => {}
             (language, _) => panic!("a block of {language:?} would go untested"),
         }
     }

@@ -73,7 +73,7 @@ async fn settings_that_could_lose_a_commit_are_refused_by_name_before_any_table_
 
 async fn tls_verifies_the_server_and_shows_the_node_s_certificate(flavour: Flavour) {
     let (server, own) = (MySql::alone(flavour).await, authority());
-    server.run("ALTER USER horolog@'127.0.0.1' REQUIRE X509").await;
+    server.run("ALTER USER horolog REQUIRE X509").await;
     server.stop().await;
     let (certificate, key) = issue(&own, "127.0.0.1");
     server.write("server.crt", &certificate);

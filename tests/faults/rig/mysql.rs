@@ -9,6 +9,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Executor, Row};
 
 use crate::harness::{Home, Invocation, Port, Process, Signal, eventually};
 
+const GUIDE: &str = include_str!("../../../docs/getting-started.md");
 /// `source` and `replica` stand for each server's own words. Small files are quick to copy.
 const SETTINGS: &str = "[mysqld]
 bind_address = 127.0.0.1
@@ -69,12 +70,9 @@ impl MySql {
         Invocation::new(install).await.succeeds();
         primary.configure("");
         primary.start().await;
-        let user = |name: &str, rights: &str| {
-            format!("CREATE USER {name}@'127.0.0.1' IDENTIFIED BY '{password}'; GRANT {rights} TO {name}@'127.0.0.1'")
-        };
-        let own = user("horolog", "CREATE, ALTER, INDEX, SELECT, INSERT, UPDATE, DELETE ON horolog.*");
-        let copier = user("copier", "REPLICATION SLAVE ON *.*");
-        primary.run(&format!("CREATE DATABASE horolog; {own}; {copier}")).await.unwrap();
+        let as_in_the_guide = GUIDE.split("```").find_map(|block| block.strip_prefix("sql\n")).unwrap();
+        let copier = "CREATE USER copier IDENTIFIED BY 'PASSWORD'; GRANT REPLICATION SLAVE ON *.* TO copier";
+        primary.run(&format!("{as_in_the_guide}{copier}").replace("PASSWORD", &password)).await.unwrap();
         Self { primary, standby: None, password }
     }
 
