@@ -15,7 +15,7 @@ use horolog_core::{
 use crate::{
     Error, LARGEST_BATCH, Result, Store,
     audit::AuditEvent,
-    db::{BatchSize, Mode, Tx, among},
+    db::{BatchSize, Mode, Piece, Tx, among},
     groups::GroupAction,
     jobs::{Besides, Wanted},
     keys::{GroupRange, read_key},
@@ -166,7 +166,8 @@ impl Tx {
     async fn delete_from_group(&mut self, group: &str, caller: &Caller, cancelled: &Cancelled) -> Result<Option<Step>> {
         let actor = &*caller.name;
         let first = sql!(
-            "SELECT id FROM job_definitions d WHERE deleted_at IS NULL AND ? ORDER BY d.key LIMIT ?",
+            "SELECT id FROM job_definitions d ? WHERE deleted_at IS NULL AND ? ORDER BY d.key LIMIT ?",
+            Piece::UseIndex("jobs_by_key"),
             GroupRange::of(group).contains_key(),
             // Half as many as the batch may have triggers, since a job mostly has one.
             self.limit().div_ceil(2)

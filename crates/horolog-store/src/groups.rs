@@ -21,20 +21,23 @@ use crate::{
 /// Rows whose keys show that a group exists.
 struct Sign {
     key: &'static str,
-    rows: &'static str,
+    table: &'static str,
+    index: &'static str,
+    condition: &'static str,
 }
 
 const SIGNS: [Sign; 3] = [
-    Sign { key: "d.key", rows: "job_definitions d WHERE deleted_at IS NULL" },
-    Sign { key: "d.key", rows: "trigger_definitions d WHERE deleted_at IS NULL" },
-    Sign { key: "prefix", rows: "group_pauses WHERE paused = 1" },
+    Sign { key: "d.key", table: "job_definitions", index: "jobs_by_key", condition: "deleted_at IS NULL" },
+    Sign { key: "d.key", table: "trigger_definitions", index: "triggers_by_key", condition: "deleted_at IS NULL" },
+    Sign { key: "prefix", table: "group_pauses", index: "PRIMARY", condition: "paused = 1" },
 ];
 
 impl Sign {
     /// It gives the column `found`.
     fn first_keys(&self, from: &str, end: Option<&str>, limit: usize) -> Sql {
-        let Self { key, rows } = self;
-        let mut query = sql!(format!("SELECT {key} AS found FROM {rows} AND {key} >= ?"), from);
+        let Self { key, table, index, condition } = self;
+        let first = format!("SELECT {key} AS found FROM {table} d ? WHERE {condition} AND {key} >= ?");
+        let mut query = sql!(first, Piece::UseIndex(index), from);
         if let Some(end) = end {
             query = query.then(sql!(format!("AND {key} < ?"), end));
         }

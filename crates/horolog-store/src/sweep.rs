@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Error, Result, Signal, Store,
-    db::{BatchSize, Lock, Mode, Param, Sql, Table, TableRow, Tx, among, compare_in_order, json, parse, values},
+    db::{BatchSize, Lock, Mode, Param, Piece, Sql, Table, TableRow, Tx, among, compare_in_order, json, parse, values},
     decide::Decision,
     jobs::{Wanted, executions_in, triggers_in},
     keys::GroupRange,
@@ -253,21 +253,22 @@ impl Tx {
         if self.limit() > 1 {
             self.absorb_repeats(sweep).await?;
         }
-        let filter = match subject {
-            Subject::Job(job) => sql!("deleted_at IS NULL AND job_id = ?", *job),
+        let (index, filter) = match subject {
+            Subject::Job(job) => ("triggers_by_job", sql!("deleted_at IS NULL AND job_id = ?", *job)),
             Subject::Group(group) => {
                 let range = GroupRange::of(group);
                 if sweep.after < range.prefix {
                     sweep.after = range.prefix;
                 }
-                sql!("deleted_at IS NULL AND d.key < ?", range.end)
+                ("triggers_by_key", sql!("deleted_at IS NULL AND d.key < ?", range.end))
             }
-            Subject::JobGroup(group) => sql!("job_group = ?", &**group),
-            Subject::Calendar(name) => sql!("calendar = ?", &**name),
+            Subject::JobGroup(group) => ("triggers_by_job_group", sql!("job_group = ?", &**group)),
+            Subject::Calendar(name) => ("triggers_by_calendar", sql!("calendar = ?", &**name)),
             _ => return Ok(Rest::Nothing),
         };
-        let next = "SELECT job_id, id AS part_id, d.key FROM trigger_definitions d WHERE ? AND d.key > ? ORDER BY d.key LIMIT ?";
-        let next = self.rows(sql!(next, filter, &*sweep.after, self.limit())).await?;
+        let next = "SELECT job_id, id AS part_id, d.key FROM trigger_definitions d ? \
+                    WHERE ? AND d.key > ? ORDER BY d.key LIMIT ?";
+        let next = self.rows(sql!(next, Piece::UseIndex(index), filter, &*sweep.after, self.limit())).await?;
         let triggers = triggers_in(&next)?;
         let keys: Vec<String> = values(&next, "key")?;
         if triggers.is_empty() {

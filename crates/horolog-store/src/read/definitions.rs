@@ -13,7 +13,7 @@ use horolog_core::{
 use super::search::{containing, matching};
 use crate::{
     Listed, Result, Store,
-    db::{BatchSize, Mode, Row, Sql, Tx, among, values},
+    db::{BatchSize, Mode, Piece, Row, Sql, Tx, among, values},
     jobs::{Wanted, triggers_in},
     keys::GroupRange,
 };
@@ -91,8 +91,9 @@ impl Store {
 
     pub async fn jobs(&self, filter: &JobFilter, limit: usize) -> Result<Listed<JobsView>> {
         transact!(self, Mode::Read, &BatchSize::of_call(limit), |tx| async {
+            let index = Piece::UseIndex(if filter.is_failing { "PRIMARY" } else { "jobs_by_key" });
             let query = || {
-                sql!("SELECT id FROM job_definitions d WHERE deleted_at IS NULL")
+                sql!("SELECT id FROM job_definitions d ? WHERE deleted_at IS NULL", index.clone())
                     .and("?", matching(&filter.search, self.dialect()))
                     .and("?", containing(&filter.contains, self.dialect()))
                     .and("id IN (?)", filter.is_failing.then(|| sql!("SELECT id FROM jobs WHERE failing = 1")))
@@ -120,8 +121,14 @@ impl Store {
                 let groups = &filter.job_groups;
                 (!groups.is_everything()).then(|| among("job_group", groups.0.iter().cloned()))
             };
+            let index = match (job, &filter.calendar) {
+                (Some(_), _) => "triggers_by_job",
+                (None, Some(_)) => "triggers_by_calendar",
+                (None, None) => "triggers_by_key",
+            };
             let query = || {
-                let live = sql!("SELECT job_id, id AS part_id FROM trigger_definitions d WHERE deleted_at IS NULL");
+                let live = "SELECT job_id, id AS part_id FROM trigger_definitions d ? WHERE deleted_at IS NULL";
+                let live = sql!(live, Piece::UseIndex(index));
                 live.and("?", matching(&filter.search, self.dialect()))
                     .and("calendar = ?", filter.calendar.as_deref())
                     .and("job_id = ?", job)

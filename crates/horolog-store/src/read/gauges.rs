@@ -3,8 +3,12 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::overdue::{OWED_AT, UNFIRED, UNSTARTED, WAITING};
-use crate::{Result, Store, db::Mode, jobs::rows::AWAITING};
+use super::overdue::{OWED_AT, UNSTARTED, WAITING};
+use crate::{
+    Result, Store,
+    db::{Mode, least},
+    jobs::rows::AWAITING,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Gauges {
@@ -37,7 +41,7 @@ impl Store {
     pub async fn gauges(&self) -> Result<Gauges> {
         transact!(self, Mode::Read, |tx| async {
             let now = tx.cx.now;
-            let numbers = "SELECT (SELECT min(due_at) FROM triggers WHERE ?) AS unfired, \
+            let numbers = "SELECT ? AS unfired, \
                 min(CASE WHEN ? THEN ? END) AS unstarted, \
                 ? AS waiting, \
                 count(CASE WHEN stage = ? THEN 1 END) AS awaiting_upstream, \
@@ -45,7 +49,14 @@ impl Store {
                 (SELECT count(*) FROM triggers WHERE problem IS NOT NULL) AS broken, \
                 (SELECT count(*) FROM jobs WHERE failing = 1) AS failing FROM executions";
             let row = tx
-                .only_row(sql!(numbers, sql!(UNFIRED), sql!(UNSTARTED), sql!(OWED_AT), sql!(WAITING), AWAITING))
+                .only_row(sql!(
+                    numbers,
+                    least("triggers", "due_at"),
+                    sql!(UNSTARTED),
+                    sql!(OWED_AT),
+                    sql!(WAITING),
+                    AWAITING
+                ))
                 .await?;
             let age =
                 |since: Option<Timestamp>| since.map_or(0.0, |since| now.duration_since(since).as_secs_f64().max(0.0));

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use crate::{
     Listed, Result, Store,
-    db::{Mode, Sql, Tx},
+    db::{Mode, Piece, Sql, Tx},
     jobs::rows,
     keys::{key_begins_with, read_key},
 };
@@ -56,12 +56,12 @@ fn matching(pattern: &KeyPattern) -> Sql {
 
 impl Tx {
     async fn job_gauges(&mut self, pattern: &KeyPattern, limit: usize) -> Result<Vec<JobGauges>> {
-        let query = "SELECT ? FROM job_definitions d JOIN jobs j ON j.id = d.id \
+        let query = "SELECT ? FROM job_definitions d ? JOIN jobs j ON j.id = d.id \
                      WHERE d.deleted_at IS NULL AND ? ORDER BY d.key LIMIT ?";
         let now = self.cx.now;
         let mut found = Vec::new();
         let mut unrecorded = Vec::new();
-        self.each_row(sql!(query, sql!(COLUMNS), matching(pattern), limit), |row| {
+        self.each_row(sql!(query, sql!(COLUMNS), Piece::UseIndex("jobs_by_key"), matching(pattern), limit), |row| {
             let definition = row.text("definition")?;
             let succeeded_at: Option<Timestamp> = row.get("succeeded_at")?;
             if succeeded_at.is_none() {
