@@ -5,6 +5,7 @@ import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParseException;
 import io.horolog.v1.Assignment;
 import io.horolog.v1.Status;
+import io.horolog.v1.UpstreamResult;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -21,17 +22,42 @@ public final class Context {
     private final Attempt attempt;
     private final Assignment given;
 
-    /**
-     * How a job that this one follows has ended.
-     *
-     * @param execution the execution's id
-     * @param message what its handler said or, if it failed, its error
-     * @param outputJson "null" if it gave no output. For a job in shards, a list by shard number
-     */
-    public record Upstream(String job, String execution, Status status, String message, String outputJson) {
+    /** How a job that this one follows has ended. */
+    // Not a record, which could never gain a component without breaking its callers.
+    public static final class Upstream {
+        private final UpstreamResult ended;
+
+        private Upstream(UpstreamResult ended) {
+            this.ended = ended;
+        }
+
+        /** The job's key. */
+        public String job() {
+            return ended.getJob();
+        }
+
+        /** The execution's id. */
+        public String execution() {
+            return ended.getExecutionId();
+        }
+
+        public Status status() {
+            return ended.getStatus();
+        }
+
+        /** What its handler said or, if it failed, its error. */
+        public String message() {
+            return ended.getMessage();
+        }
+
         /** As Gson reads it. An output that does not fit the type is a failure without retries. */
         public <T> Optional<T> output(Class<T> type) {
-            return Optional.ofNullable(read("input from " + job, outputJson, type));
+            return Optional.ofNullable(read("input from " + job(), outputJson(), type));
+        }
+
+        /** "null" if it gave no output. For a job in shards, a list by shard number. */
+        public String outputJson() {
+            return ifSet(ended.getOutputJson()).orElse("null");
         }
     }
 
@@ -122,10 +148,7 @@ public final class Context {
 
     /** What this execution has waited for, in the order of its trigger's {@code after}. */
     public List<Upstream> upstreams() {
-        return given.getUpstreamsList().stream()
-                .map(ended -> new Upstream(ended.getJob(), ended.getExecutionId(), ended.getStatus(), ended.getMessage(),
-                        ifSet(ended.getOutputJson()).orElse("null")))
-                .toList();
+        return given.getUpstreamsList().stream().map(Upstream::new).toList();
     }
 
     /** The W3C trace context to continue, if the execution is traced. */

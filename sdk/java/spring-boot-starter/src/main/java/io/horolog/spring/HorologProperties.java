@@ -15,7 +15,7 @@ import org.springframework.util.StringUtils;
 
 /** The properties under "horolog", which docs/spring.md lists. Those without a default here are null if not set. */
 @ConfigurationProperties("horolog")
-public record HorologProperties(
+record HorologProperties(
         String server,
         String token,
         String tokenFile,
