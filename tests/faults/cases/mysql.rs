@@ -30,6 +30,7 @@ on_both_flavours!(
     settings_that_could_lose_a_commit_are_refused_by_name_before_any_table_is_made,
     tls_verifies_the_server_and_shows_the_node_s_certificate,
     another_program_s_table_is_not_taken_for_horolog_s,
+    a_row_too_large_for_the_server_s_packets_is_refused_with_the_cure,
     nodes_that_start_at_once_finish_a_migration_that_was_cut_short,
     locked_rows_of_one_job_delay_no_other,
     a_node_that_freezes_before_its_commit_loses_its_locks,
@@ -106,6 +107,25 @@ async fn another_program_s_table_is_not_taken_for_horolog_s(flavour: Flavour) {
     assert!(refusal(&site, site.database_url()).await.contains("it has a table jobs already"));
 
     assert_eq!(rows::<String>(site.database_url(), "SHOW TABLES").await.unwrap(), [["jobs"]]);
+}
+
+async fn a_row_too_large_for_the_server_s_packets_is_refused_with_the_cure(flavour: Flavour) {
+    let (source, target) = (Site::sqlite(), MySql::alone(flavour).await);
+    let node = source.start_node().await;
+    source.apply("jobs: [{name: wide, class: a, method: b}]").await;
+    source.apply("jobs: [{name: wide, class: a, method: c}]").await;
+    node.terminate().await;
+    // An unoptimised node would take too long over an edit that replaces so much.
+    execute(source.database_url(), "UPDATE revisions SET replaced = hex(zeroblob(8400000))").await.unwrap();
+    let copy = || source.cli(["copy", "--from", source.database_url(), "--to", &target.url()]);
+    target.run("SET GLOBAL max_allowed_packet = 16777216").await;
+
+    let refusal = copy().await.exits_with(1).stderr;
+
+    assert!(refusal.contains("max_allowed_packet is 16777216; raise that"), "{refusal}");
+    target.run("SET GLOBAL max_allowed_packet = 67108864").await;
+    copy().await.succeeds();
+    assert_eq!(number(&target.url(), "SELECT length(replaced) FROM revisions").await, 16_800_000);
 }
 
 async fn nodes_that_start_at_once_finish_a_migration_that_was_cut_short(flavour: Flavour) {

@@ -13,6 +13,7 @@ mod url;
 mod writes;
 
 use ::url::Url;
+use horolog_core::refusal::Refusal;
 use sqlx::{
     AssertSqlSafe, ConnectOptions, Connection, Executor, MySqlConnection, MySqlPool, Row,
     error::DatabaseError,
@@ -122,10 +123,13 @@ impl Server for MySql {
     async fn fetch(&self, connection: &mut MySqlConnection, statement: Statement, take: Take<'_>) -> Result<()> {
         // The server would hang up, which would pass for an outage and be tried for ever.
         if statement.text.len() >= self.largest_message {
-            let size = statement.text.len();
-            return Err(Error::Unexpected(format!(
-                "a statement has {size} bytes; raise max_allowed_packet above that"
-            )));
+            // Only a revision grows so large: its one row holds every trigger that an edit replaces.
+            let (size, limit) = (statement.text.len(), self.largest_message);
+            let message = format!(
+                "this needs a statement of {size} bytes, and the database's max_allowed_packet is {limit}; raise that \
+                 and restart the nodes, or change fewer of a job's triggers at once"
+            );
+            return Err(Refusal::Precondition(message).into());
         }
         rows::fetch(connection, statement, take).await
     }

@@ -61,7 +61,7 @@ impl Settings {
         if !self.get("group_replication_group_name").is_empty() {
             check("group_replication_single_primary_mode", &|value| value == "OFF", LOCKS_STAY_LOCAL, "set it to ON");
         }
-        check("max_allowed_packet", &below(LEAST_PACKET), "which the largest rows exceed", "set it to 64M");
+        check("max_allowed_packet", &below(LEAST_PACKET), "which ordinary writes can exceed", "set it to 64M");
         check("innodb_page_size", &below(LEAST_PAGE), "which the longest keys exceed", "use a server with 16K");
         faults
     }
