@@ -1,6 +1,6 @@
 //! Runs for later.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Range};
 
 use horolog_core::{execution::Status, pause::PauseAction, why::WaitReason};
 use horolog_store::{ExecutionFilter, Request};
@@ -15,6 +15,7 @@ on_every_database!(
     a_run_never_starts_early_and_its_key_replaces_it_until_it_starts,
     a_pause_holds_runs_and_the_resume_runs_each,
     a_batch_is_stored_whole_or_not_at_all_and_only_once,
+    a_large_batch_replaces_the_runs_of_its_own_jobs_and_keys,
     a_cancelled_run_and_those_of_a_deleted_job_never_start,
     runs_that_are_due_together_wait_apart_from_the_line,
 );
@@ -84,6 +85,19 @@ async fn a_batch_is_stored_whole_or_not_at_all_and_only_once(site: Site) {
     let ids = rig.store.run_later(&runs, request).await.unwrap();
     assert_eq!(rig.store.run_later(&runs, request).await.unwrap(), ids);
     assert_eq!((rig.count("later_runs").await, rig.count("agenda").await), (2, 1));
+}
+
+async fn a_large_batch_replaces_the_runs_of_its_own_jobs_and_keys(site: Site) {
+    let rig = Rig::new(site).await;
+    rig.apply("jobs: [{group: g, name: a}, {group: g, name: b}]").await;
+    let ask = async |of_a: Range<u32>, of_b: Range<u32>| {
+        let runs = |job, numbers: Range<u32>| numbers.map(move |number| later(job, 60, &format!("o'{number}")));
+        let runs = Vec::from_iter(runs("g/b", of_b).chain(runs("g/a", of_a)));
+        rig.store.run_later(&runs, Request { caller: &admin(), id: "" }).await.unwrap();
+        rig.count("later_runs").await
+    };
+    assert_eq!(ask(0..250, 250..300).await, 300);
+    assert_eq!(ask(0..260, 240..300).await, 320);
 }
 
 async fn a_cancelled_run_and_those_of_a_deleted_job_never_start(site: Site) {

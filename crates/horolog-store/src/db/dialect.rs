@@ -157,6 +157,13 @@ pub(crate) trait Dialect: Debug + Send + Sync {
         Sql::in_turn(lists.into_iter().map(|list| query(list.into_iter().map(|value| sql!("?", value)).collect())))
     }
 
+    /// Runs a query for pairs of a number and a name. It is given a number, and a comparison that follows a column of
+    /// names.
+    fn for_each_named(&self, pairs: Vec<(i64, &str)>, query: &dyn Fn(Sql, Sql) -> Sql) -> Sql {
+        let lists = pairs.into_iter().map(|(number, name)| vec![number.into(), name.into()]).collect();
+        self.for_each(lists, &|values| query(values[0].clone(), sql!("= ?", values[1].clone())))
+    }
+
     // Writes.
 
     /// There is at least one row, with a cell for each of the table's columns.

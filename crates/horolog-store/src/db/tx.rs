@@ -176,10 +176,11 @@ impl Tx {
         self.dialect().for_each(lists, &|numbers| query(numbers.try_into().expect("each list has N numbers")))
     }
 
-    /// As [`Self::for_each`], for pairs of a number and a text.
+    /// As [`Self::for_each`], for pairs of a number and a name. The query's second argument, such as `= 'a'`, follows a
+    /// column of names.
     pub fn for_each_named(&self, pairs: &[(impl Number, String)], query: impl Fn(Sql, Sql) -> Sql) -> Sql {
-        let lists = pairs.iter().map(|(number, text)| vec![(*number).into(), text.as_str().into()]).collect();
-        self.dialect().for_each(lists, &|values| query(values[0].clone(), values[1].clone()))
+        let pairs = pairs.iter().map(|(number, name)| (number.to_stored(), name.as_str())).collect();
+        self.dialect().for_each_named(pairs, &query)
     }
 
     /// One column of each row.

@@ -24,7 +24,7 @@ use super::{
 use crate::{
     Request, Result, Store,
     audit::AuditEvent,
-    db::{Indexed, Lock, Mode, Row, Sql, TableRow, Tx, among},
+    db::{Indexed, Lock, Mode, Piece, Row, Sql, TableRow, Tx, among},
     jobs::{Besides, Wanted, rows},
     keys::{GroupRange, compare_to_execution, group_digest},
     runs::LATER,
@@ -112,11 +112,16 @@ impl Tx {
         asked: &[(JobId, &LaterInput)],
     ) -> Result<RunsByKey> {
         let keyed: Vec<_> = asked.iter().filter_map(|(job, input)| Some((*job, input.key.clone()?))).collect();
-        let query = self.for_each_named(&keyed, |job, key| {
-            let unstarted = "SELECT job_id, run_key, id, 0 AS is_in_line FROM later_runs \
-                    WHERE ? = ? AND run_key = ? AND cancelled_at IS NULL \
-                UNION ALL SELECT job_id, run_key, id, 1 FROM executions WHERE job_id = ? AND run_key = ? AND seat + 0 IS NULL";
-            sql!(unstarted, Indexed::Job, job.clone(), key.clone(), job, key)
+        let query = self.for_each_named(&keyed, |job, is_given| {
+            let waiting = "SELECT job_id, run_key, id, 0 AS is_in_line FROM later_runs ? \
+                WHERE ? = ? AND run_key ? AND cancelled_at IS NULL";
+            let in_line =
+                "SELECT job_id, run_key, id, 1 FROM executions ? WHERE job_id = ? AND run_key ? AND seat + 0 IS NULL";
+            sql!(
+                "? UNION ALL ?",
+                sql!(waiting, Piece::UseIndex("later_runs_by_key"), Indexed::Job, job.clone(), is_given.clone()),
+                sql!(in_line, Piece::UseIndex("executions_by_run_key"), job, is_given)
+            )
         });
         let mut replaced = RunsByKey::new();
         let mut in_line = Vec::new();

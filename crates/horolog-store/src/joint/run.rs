@@ -103,14 +103,10 @@ impl Tx {
     /// It is read after the jobs are locked, so that it shows what another node has just answered.
     pub(super) async fn answered_requests(&mut self, asked: &[(JobId, String)]) -> Result<HashSet<(JobId, String)>> {
         let since = minus(self.cx.now, REQUESTS_KEPT);
-        let query = self.for_each_named(asked, |job, request| {
+        let query = self.for_each_named(asked, |job, is_given| {
             // `+ 0` keeps the planner off the index by age.
-            sql!(
-                "SELECT job_id, request FROM requests WHERE job_id = ? AND request = ? AND made_at + 0 > ?",
-                job,
-                request,
-                since
-            )
+            let answered = "SELECT job_id, request FROM requests WHERE job_id = ? AND request ? AND made_at + 0 > ?";
+            sql!(answered, job, is_given, since)
         });
         self.rows(query).await?.iter().map(|row| Ok((row.get("job_id")?, row.get("request")?))).collect()
     }

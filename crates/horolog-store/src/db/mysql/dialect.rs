@@ -11,6 +11,9 @@ use crate::{
 pub(crate) static MYSQL: MySqlDialect = MySqlDialect { is_mariadb: false };
 pub(super) static MARIADB: MySqlDialect = MySqlDialect { is_mariadb: true };
 
+/// From 200 on, a plan goes by statistics, which may be stale, and no longer looks into the index.
+const NAMES_IN_A_STATEMENT: usize = 100;
+
 #[derive(Debug)]
 pub(crate) struct MySqlDialect {
     pub(super) is_mariadb: bool,
@@ -130,6 +133,16 @@ impl Dialect for MySqlDialect {
 
     fn among(&self, column: &'static str, list: Param) -> Sql {
         if list.is_an_empty_list() { sql!("false") } else { sql!("? IN (?)", sql!(column), list) }
+    }
+
+    /// Planning a statement takes far longer than finding a row, so the names of one number share a statement.
+    fn for_each_named(&self, mut pairs: Vec<(i64, &str)>, query: &dyn Fn(Sql, Sql) -> Sql) -> Sql {
+        pairs.sort_unstable();
+        let parts = pairs.chunk_by(|one, next| one.0 == next.0).flat_map(|same| same.chunks(NAMES_IN_A_STATEMENT));
+        Sql::in_turn(parts.map(|part| {
+            let names = Sql::join(part.iter().map(|&(_, name)| sql!("?", name)), ", ");
+            query(sql!("?", part[0].0), sql!("IN (?)", names))
+        }))
     }
 
     fn insert(&self, table: Table, rows: Vec<Vec<Param>>) -> Sql {
