@@ -18,7 +18,10 @@ mod worker;
 use std::{process::ExitCode, time::Duration};
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
+use clap::{
+    CommandFactory, Parser,
+    error::{ContextKind, ContextValue},
+};
 
 /// A firing is mostly small allocations, for which this is faster than the system's.
 #[global_allocator]
@@ -141,11 +144,23 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
     output::raw(script)
 }
 
+/// A database's URL that has lost its flag would be repeated with its password, into a container's log for one.
+fn without_urls(mut wrong_call: clap::Error) -> clap::Error {
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand] {
+        if let Some(ContextValue::String(word)) = wrong_call.get(kind)
+            && let Some((scheme, _)) = word.split_once("://")
+        {
+            wrong_call.insert(kind, ContextValue::String(format!("{scheme}://…")));
+        }
+    }
+    wrong_call
+}
+
 fn main() -> ExitCode {
     if let Some(outcome) = worker::serve_as_supervisor() {
         return if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|wrong_call| without_urls(wrong_call).exit());
     let log_format = cli.log_format;
     let Err(error) = start(cli) else { return ExitCode::SUCCESS };
     if error.is::<output::ClosedPipe>() {

@@ -104,6 +104,15 @@ async fn a_wrong_call_exits_with_2_and_names_the_fix() {
 }
 
 #[tokio::test]
+async fn a_url_without_its_flag_is_not_repeated_with_its_password() {
+    let site = site();
+    for command in ["serve", "copy --from sqlite:a.db", "bench", "bench burst", "backup a.db"] {
+        let output = site.call(&format!("{command} mysql://horolog:sesame@127.0.0.1/jobs")).await.exits_with(2);
+        assert!(output.stderr.contains("mysql://") && !output.stderr.contains("sesame"), "{}", output.stderr);
+    }
+}
+
+#[tokio::test]
 async fn an_unreachable_server_gets_one_plain_line_with_every_address() {
     let site = site();
     site.write("jobs.yaml", manifest("[]"));
