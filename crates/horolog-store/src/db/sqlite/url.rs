@@ -24,7 +24,10 @@ pub(crate) fn file(rest: &str, warnings: &mut Vec<String>) -> Result<PathBuf> {
         match (&*name, &*value) {
             ("mode", "rwc") => {}
             ("mode", "memory") => is_kept = false,
-            ("mode", "ro") => return Err(Error::Setup("a node writes to its database; remove mode=ro".to_owned())),
+            ("mode", "ro") => {
+                let reason = "a node has to write, and the source of a copy is only read even without it";
+                return Err(Error::Setup(format!("remove mode=ro from the database URL: {reason}")));
+            }
             _ => warnings.push(ignored(&name, &value)),
         }
     }
