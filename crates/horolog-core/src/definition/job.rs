@@ -67,6 +67,11 @@ impl JobSpec {
         if self.is_stateful() { 1 } else { self.max_concurrent.unwrap_or(u32::MAX) }
     }
 
+    /// Whether its handlers must stop with their worker's lease, whose end gives their turn or their place in a pool away.
+    pub fn needs_lease(&self) -> bool {
+        (self.is_stateful() || self.pool.is_some()) && !self.keep_running
+    }
+
     /// What it lists, and what its settings imply.
     pub fn all_needs(&self) -> Features {
         let has_flows = self.shards.is_some() || self.pool.is_some() || self.warn_after.is_some();

@@ -194,7 +194,7 @@ impl Job {
                 None => record.idempotency_key(whole.id),
             },
             timeout: spec.timeout,
-            needs_lease: spec.is_stateful() && !spec.keep_running,
+            needs_lease: spec.needs_lease(),
             trace: record.trace.clone(),
             shard,
             upstreams: upstreams.map(|seen| Arc::new(UpstreamResult::of(seen))).collect(),

@@ -109,7 +109,7 @@ class Session:
 
     def _guard_lease(self) -> None:
         if self._lease.lapses_at() <= time.monotonic():
-            _log.warning("the lease was not renewed; stopping the handlers of stateful jobs")
+            _log.warning("the lease was not renewed; stopping the handlers of stateful and pooled jobs")
             self._give_up("the worker could not renew its lease", self._lease.give_up(), only_leased=True)
             self._drop_link(Unavailable("the lease ran out"))
 

@@ -178,7 +178,7 @@ impl Session {
         let handlers =
             self.attempts.give_up(reason, left.min(self.settings.grace), |assignment| assignment.needs_lease);
         if handlers > 0 {
-            tracing::warn!(handlers, "{reason}; stopping the handlers of stateful jobs");
+            tracing::warn!(handlers, "{reason}; stopping the handlers of stateful and pooled jobs");
         }
         self.drop_stream(Error::new(Code::Unavailable, "the lease ran out"), now)
     }

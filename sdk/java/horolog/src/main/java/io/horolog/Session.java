@@ -145,7 +145,7 @@ final class Session {
             held.running().stream()
                     .filter(attempt -> attempt.assignment.getNeedsLease())
                     .forEach(attempt -> attempt.halt(Ending.ENDING_LOST, "the worker could not renew its lease"));
-            LOG.warning("the lease was not renewed; stopping the handlers of stateful jobs");
+            LOG.warning("the lease was not renewed; stopping the handlers of stateful and pooled jobs");
             dropLink(new Unavailable("the lease ran out"));
         }
     }
