@@ -1,7 +1,9 @@
 package io.horolog.quartz;
 
 import io.horolog.Client;
+import io.horolog.HorologException.AccessDenied;
 import io.horolog.HorologException.NotFound;
+import io.horolog.HorologException.Unavailable;
 import io.horolog.v1.Execution;
 import io.horolog.v1.GetTriggerRequest;
 import io.horolog.v1.Group;
@@ -18,6 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -28,7 +31,9 @@ import org.quartz.impl.matchers.StringMatcher.StringOperatorName;
 
 /** What the cluster holds, as far as Quartz would say that it exists. */
 record Catalog(Client client, JobClasses classes) {
+    private static final Logger LOG = Logger.getLogger("io.horolog");
     private static final int PAGE_SIZE = 1_000;
+    private static final int FIRST_CALL_TRIES = 3;
 
     static <T> Optional<T> ifFound(Supplier<T> call) {
         try {
@@ -43,6 +48,23 @@ record Catalog(Client client, JobClasses classes) {
         return matcher.getCompareWithOperator() == StringOperatorName.EQUALS ? matcher.getCompareToValue() : "";
     }
 
+    /** It tries several times, since a JVM that is starting on little CPU may be too slow for its first connection. */
+    void checkAccess() {
+        for (int tries = 0; tries < FIRST_CALL_TRIES; tries++) {
+            try {
+                client.listJobs(ListJobsRequest.newBuilder().setPageSize(1).build());
+                return;
+            } catch (AccessDenied refusal) {
+                throw new IllegalStateException(
+                        "the scheduler's token may not read jobs; set horolog.quartz.token, or give "
+                                + "the builder's client, an operator's token: " + refusal.getMessage(),
+                        refusal);
+            } catch (Unavailable later) {
+                LOG.log(Level.FINE, "the scheduler's token cannot be checked yet", later);
+            }
+        }
+    }
+
     Optional<Job> job(String key) {
         return ifFound(() -> client.getJob(key)).filter(Tombstones::exists);
     }
@@ -50,10 +72,9 @@ record Catalog(Client client, JobClasses classes) {
     /** Under Quartz each application had its own keys, so it takes any job that it finds for its own. */
     void warnIfForeign(Job job, String fate) {
         if (classes.find(job.getHandler()).isEmpty()) {
-            Logger.getLogger("io.horolog")
-                    .warning("job " + Keys.text(job) + " " + fate + ", and its class "
-                            + job.getHandler().getClassName() + " is not among this application's; if it is another "
-                            + "application's job, give each its own groups");
+            LOG.warning("job " + Keys.text(job) + " " + fate + ", and its class "
+                    + job.getHandler().getClassName() + " is not among this application's; if it is another "
+                    + "application's job, give each its own groups");
         }
     }
 

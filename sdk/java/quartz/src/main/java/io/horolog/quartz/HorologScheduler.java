@@ -4,13 +4,8 @@ import io.horolog.Client;
 import io.horolog.HorologException;
 import io.horolog.Jobs;
 import io.horolog.Worker;
-import io.horolog.v1.CancelExecutionRequest;
-import io.horolog.v1.Execution;
-import io.horolog.v1.GetExecutionRequest;
 import io.horolog.v1.Group;
-import io.horolog.v1.ListJobsRequest;
 import io.horolog.v1.RunJobRequest;
-import io.horolog.v1.Status;
 import java.lang.management.ManagementFactory;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,7 +25,6 @@ import java.util.logging.Level;
 import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import org.quartz.Calendar;
-import org.quartz.InterruptableJob;
 import org.quartz.Job;
 import org.quartz.JobDataMap;
 import org.quartz.JobDetail;
@@ -55,7 +49,6 @@ import org.quartz.utils.Key;
 /** Quartz's Scheduler over Horolog's API. docs/quartz.md lists where it differs. Threads may share it. */
 public final class HorologScheduler implements Scheduler {
     private static final Logger LOG = Logger.getLogger("io.horolog");
-    private static final int FIRST_CALL_TRIES = 3;
     private static final String ABOUT_CALENDARS = "define calendars in a manifest, or use Client's calls for them";
 
     private final String name;
@@ -64,6 +57,7 @@ public final class HorologScheduler implements Scheduler {
     private final JobDetails details;
     private final Pauses pauses;
     private final Removals removals;
+    private final Interruptions interruptions;
     private final JobRunner runner;
     private final SchedulerContext context = new SchedulerContext();
     private volatile Date firstStarted;
@@ -80,6 +74,7 @@ public final class HorologScheduler implements Scheduler {
         this.details = new JobDetails(classes, codec);
         this.pauses = new Pauses(catalog);
         this.removals = new Removals(catalog);
+        this.interruptions = new Interruptions(catalog);
         this.runner = new JobRunner(catalog, codec);
     }
 
@@ -166,24 +161,6 @@ public final class HorologScheduler implements Scheduler {
 
     // This process
 
-    /** It tries several times, since a JVM that is starting on little CPU may be too slow for its first connection. */
-    void checkAccess() {
-        for (int tries = 0; tries < FIRST_CALL_TRIES; tries++) {
-            try {
-                catalog.client()
-                        .listJobs(ListJobsRequest.newBuilder().setPageSize(1).build());
-                return;
-            } catch (HorologException.AccessDenied refusal) {
-                throw new IllegalStateException(
-                        "the scheduler's token may not read jobs; set horolog.quartz.token, or give "
-                                + "the builder's client, an operator's token: " + refusal.getMessage(),
-                        refusal);
-            } catch (HorologException.Unavailable later) {
-                LOG.log(Level.FINE, "the scheduler's token cannot be checked yet", later);
-            }
-        }
-    }
-
     Catalog catalog() {
         return catalog;
     }
@@ -196,7 +173,7 @@ public final class HorologScheduler implements Scheduler {
     public synchronized void start() throws SchedulerException {
         run(() -> {
             if (!isRunning) {
-                checkAccess();
+                catalog.checkAccess();
                 engine.start(this::offerTo);
                 isRunning = true;
                 firstStarted = Objects.requireNonNullElseGet(firstStarted, Date::new);
@@ -447,36 +424,12 @@ public final class HorologScheduler implements Scheduler {
 
     @Override
     public boolean interrupt(JobKey key) throws UnableToInterruptJobException {
-        return interrupt(() -> catalog.executions(Keys.text(key), Status.STATUS_RUNNING));
+        return interruptions.interruptJob(key);
     }
 
     @Override
     public boolean interrupt(String fireInstanceId) throws UnableToInterruptJobException {
-        var request = GetExecutionRequest.newBuilder().setId(fireInstanceId).build();
-        return interrupt(() -> Catalog.ifFound(() -> catalog.client().getExecution(request)).stream()
-                .filter(execution -> execution.getStatus() == Status.STATUS_RUNNING)
-                .toList());
-    }
-
-    private boolean interrupt(Call<List<Execution>> lookUp) throws UnableToInterruptJobException {
-        try {
-            List<Execution> running = lookUp.make();
-            for (Execution execution : running) {
-                var type = catalog.classes()
-                        .find(catalog.client().getJob(execution.getJob()).getHandler());
-                if (type.isEmpty() || !InterruptableJob.class.isAssignableFrom(type.get())) {
-                    throw new SchedulerException("job " + execution.getJob()
-                            + " is no InterruptableJob; to interrupt its thread, " + "use Client.cancelExecution");
-                }
-                catalog.client()
-                        .cancelExecution(CancelExecutionRequest.newBuilder()
-                                .setId(execution.getId())
-                                .build());
-            }
-            return !running.isEmpty();
-        } catch (SchedulerException | HorologException cause) {
-            throw new UnableToInterruptJobException(cause);
-        }
+        return interruptions.interruptExecution(fireInstanceId);
     }
 
     // Pausing

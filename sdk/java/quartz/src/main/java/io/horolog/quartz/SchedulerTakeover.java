@@ -93,7 +93,7 @@ final class SchedulerTakeover implements BeanPostProcessor, PriorityOrdered, Eng
         public Scheduler getScheduler() throws SchedulerException {
             if (scheduler == null) {
                 scheduler = settings.get().name(name).build(SchedulerTakeover.this);
-                scheduler.checkAccess();
+                scheduler.catalog().checkAccess();
                 new StoredBeans(scheduler, scheduler.catalog()).check(bean);
             }
             return scheduler;
