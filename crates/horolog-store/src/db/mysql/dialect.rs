@@ -140,7 +140,7 @@ impl Dialect for MySqlDialect {
         pairs.sort_unstable();
         let parts = pairs.chunk_by(|one, next| one.0 == next.0).flat_map(|same| same.chunks(NAMES_IN_A_STATEMENT));
         Sql::in_turn(parts.map(|part| {
-            let names = Sql::join(part.iter().map(|&(_, name)| sql!("?", name)), ", ");
+            let names = Sql::values(part.iter().map(|&(_, name)| name.into()).collect());
             query(sql!("?", part[0].0), sql!("IN (?)", names))
         }))
     }
