@@ -75,6 +75,11 @@ impl Session {
 
     /// Ends the stream and leaves the lease alone, so that the worker resumes it on any node.
     pub fn dismiss(&self, reason: &str) {
+        // After a Goodbye, the end of the stream tells the worker that its lease is released. A dispatch that is still
+        // under way finds the worker's row locked by that very release, and must not end the stream before it.
+        if self.is_over() {
+            return;
+        }
         self.outbox.end(Err(Status::unavailable(reason)));
         self.over.cancel();
     }
@@ -145,5 +150,41 @@ impl Session {
             self.freed.notify_one();
         }
         self.outbox.send(Message::Acknowledged(acknowledged));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::{FutureExt, StreamExt};
+    use horolog_core::ids::Id;
+    use horolog_schedule::Length;
+
+    use super::*;
+
+    #[test]
+    fn a_dismissal_ends_the_stream_unless_the_worker_is_already_leaving() {
+        for is_leaving in [false, true] {
+            let (outbox, mut responses) = Outbox::new(Arc::default(), Arc::default());
+            let lease = LeaseHolder { worker: Id::from_number(1), stream: Id::from_number(2) };
+            let hello = Hello {
+                lease_hash: String::new(),
+                former_lease_hash: None,
+                epoch: 1,
+                name: "worker".to_owned(),
+                node: "node".to_owned(),
+                lease: Length::from_secs(10),
+                offer: Offer::default(),
+                held: Default::default(),
+            };
+            let session = Session::new(lease, hello, outbox, Arc::default());
+            if is_leaving {
+                session.over.cancel();
+            }
+
+            session.dismiss("the lease has moved");
+
+            let ending = responses.next().now_or_never().flatten().and_then(Result::err);
+            assert_eq!(ending.as_ref().map(Status::message), (!is_leaving).then_some("the lease has moved"));
+        }
     }
 }
