@@ -10,6 +10,7 @@ mod alerts;
 mod arguments;
 mod batches;
 mod damage;
+mod declarations;
 mod declines;
 mod definitions;
 mod flows;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use horolog_core::{
     access::Caller,
+    declaration::Declaration,
     definition::{Definitions, Overrides, Owner},
     execution::{ExecutionId, Status},
     feature::Features,
@@ -196,6 +197,13 @@ impl Rig {
             .iter()
             .map(|change| format!("{} {} {}", change.effect.word(), change.kind.word(), change.target))
             .collect()
+    }
+
+    /// Gives what the worker is told of jobs that were refused.
+    pub async fn declare(&self, lease: LeaseHolder, application: &str, jobs: &str) -> Vec<String> {
+        let declaration =
+            Declaration::new(application.to_owned(), definitions(&format!("jobs: [{jobs}]")), &admin()).unwrap();
+        self.store.declare(lease, &[declaration]).await.unwrap()
     }
 
     pub async fn run(&self, job: &str) -> ExecutionId {

@@ -239,19 +239,21 @@ impl Tx {
     /// With why one of them cannot be read, if so. Those of workers that are limited to other groups are not even read.
     async fn declared(&mut self, reach: &Reach) -> Result<(Declared, Option<String>)> {
         let application = &*reach.application;
-        let distinct = "SELECT worker_id, scope FROM declarations WHERE application = ? AND worker_id IN \
-                        (SELECT min(worker_id) FROM declarations WHERE application = ? GROUP BY digest)";
-        let mut workers = Vec::<WorkerId>::new();
-        self.each_row(sql!(distinct, application, application), |row| {
-            let scope = scope_of(row.text("scope")?);
-            if scope.is_everything() || scope.0.iter().any(|group| reach.scope.reaches(group)) {
-                workers.push(row.get("worker_id")?);
+        let distinct = || {
+            let condition = "application = ? AND worker_id IN \
+                             (SELECT min(worker_id) FROM declarations WHERE application = ? GROUP BY digest)";
+            sql!(condition, application, application)
+        };
+        let mut foreign = Vec::<i64>::new();
+        self.each_row(sql!("SELECT digest, scope FROM declarations WHERE ?", distinct()), |row| {
+            if !scope_of(row.text("scope")?).overlaps(&reach.scope) {
+                foreign.push(row.get("digest")?);
             }
             Ok(())
         })
         .await?;
-        let texts =
-            sql!("? WHERE application = ? AND ?", DeclarationRow::select(), application, among("worker_id", workers));
+        // Workers come and go without the application's lock, so one statement must both choose and read the versions.
+        let texts = sql!("? WHERE ? AND NOT (?)", DeclarationRow::select(), distinct(), among("digest", foreign));
         let mut versions = BTreeMap::new();
         let mut unreadable = None;
         for row in self.rows(texts).await? {

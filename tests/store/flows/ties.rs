@@ -1,10 +1,7 @@
 //! Which pipelines may be registered, and how they are taken apart.
 
-use horolog_core::{
-    access::{Caller, Role, Scope},
-    declaration::Declaration,
-};
-use horolog_store::{LeaseHolder, Writing};
+use horolog_core::access::{Caller, Role, Scope};
+use horolog_store::Writing;
 
 use super::{assert_says, minutely, names};
 use crate::{
@@ -105,12 +102,6 @@ async fn a_chain_longer_than_a_chunk_is_registered_in_any_order(site: Site) {
     assert_refused(rig.try_apply(&format!("jobs: [{}]", after("j600", "j0"))).await, "circle");
 }
 
-async fn declare(rig: &Rig, lease: LeaseHolder, application: &str, jobs: &str) -> Vec<String> {
-    let declaration =
-        Declaration::new(application.to_owned(), definitions(&format!("jobs: [{jobs}]")), &admin()).unwrap();
-    rig.store.declare(lease, &[declaration]).await.unwrap()
-}
-
 async fn try_again(rig: &mut Rig) {
     rig.pass(60).await;
     rig.store.retry_sweeps().await.unwrap();
@@ -120,15 +111,15 @@ async fn try_again(rig: &mut Rig) {
 async fn a_declared_follower_waits_for_its_upstream_and_keeps_it(site: Site) {
     let mut rig = Rig::new(site).await;
     let (own, other) = (rig.lease, rig.store.greet(&hello("other", 1)).await.unwrap().lease);
-    assert_says(&declare(&rig, own, "second", &after("b", "a")).await[0], "no job DEFAULT/a");
-    declare(&rig, other, "first", "{name: a}").await;
+    assert_says(&rig.declare(own, "second", &after("b", "a")).await[0], "no job DEFAULT/a");
+    rig.declare(other, "first", "{name: a}").await;
     try_again(&mut rig).await;
     assert_eq!(rig.job_keys().await, ["DEFAULT/a", "DEFAULT/b"]);
     assert_eq!(rig.store.status(&Scope::default()).await.unwrap().set_aside_count, 0);
 
-    declare(&rig, other, "first", "{name: c}").await;
+    rig.declare(other, "first", "{name: c}").await;
     assert_says(&rig.store.status(&Scope::default()).await.unwrap().set_aside[0].reason, "has followers");
-    declare(&rig, own, "second", "{name: b}").await;
+    rig.declare(own, "second", "{name: b}").await;
     try_again(&mut rig).await;
     assert_eq!(rig.job_keys().await, ["DEFAULT/b", "DEFAULT/c"]);
     assert_eq!(rig.store.status(&Scope::default()).await.unwrap().set_aside_count, 0);
