@@ -97,6 +97,35 @@ async fn the_preview_shows_what_save_does_and_save_tells_its_warnings_once() {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs Chromium; run tests/run console"]
+async fn save_stays_under_the_pointer_while_the_preview_grows_and_shrinks() {
+    let site = Scripted::serve(Site::sqlite()).await;
+    site.define("[{name: a, triggers: [{every: 1h, start: 2099-01-01}]}]").await;
+    let page = Browser::signed_in(&site, &site.nodes()[0], site.token(), "/console/").await;
+    let place_of_save = "return document.querySelector('.editor .primary').getBoundingClientRect().toJSON()";
+    // Keys would scroll to the field.
+    let set_interval = async |text: &str, preview: &str| {
+        let field = page.field("Every").await;
+        let code = "arguments[0].value = arguments[1]; arguments[0].dispatchEvent(new Event('input', {bubbles: true}))";
+        page.client.execute(code, vec![json!(field), json!(text)]).await.unwrap();
+        page.shows_within("#preview", preview).await;
+    };
+
+    for width in [1280, 400] {
+        page.resize(width, 500).await;
+        page.open("/console/trigger/edit?key=a").await;
+        set_interval("soon", "Every: ").await;
+        for (text, preview) in [("2h", "2099-01-01 08:00:00"), ("soon", "Every: ")] {
+            page.script("scrollTo(0, document.body.scrollHeight)").await;
+            let before = page.script(place_of_save).await;
+            assert!(before["top"].is_number());
+            set_interval(text, preview).await;
+            assert_eq!(page.script(place_of_save).await, before, "{text} at {width} px");
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs Chromium; run tests/run console"]
 async fn arguments_that_lines_cannot_show_are_edited_as_json() {
     let site = Scripted::serve(Site::sqlite()).await;
     site.define(

@@ -220,6 +220,7 @@ async fn page(mut editor: Editor<'_>, job: Option<v1::Job>) -> Result<Response> 
         }
         @if let Some(job) = &job { (trigger_links(v, key, job)) } @else { (schedule::controls(form, &calendars, true)) }
     };
+    editor.has_preview = job.is_none();
     Ok(editor.page(&title, "/job/edit", &back, controls))
 }
 

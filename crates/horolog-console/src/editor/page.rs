@@ -16,13 +16,15 @@ use crate::{
 
 pub struct Editor<'a> {
     pub form: Form<'a>,
+    /// Whether the runs that would follow Save are shown beside it.
+    pub has_preview: bool,
     status: StatusCode,
     is_conflict: bool,
 }
 
 impl<'a> Editor<'a> {
     pub fn new(v: &'a Visit, values: Fields) -> Self {
-        Self { form: Form::new(v, values), status: StatusCode::OK, is_conflict: false }
+        Self { form: Form::new(v, values), has_preview: false, status: StatusCode::OK, is_conflict: false }
     }
 
     /// As it was sent. `version` is the definition's present one, so that whoever has been told of a concurrent edit can
@@ -32,12 +34,12 @@ impl<'a> Editor<'a> {
         if is_conflict {
             form.values.set("version", version);
         }
-        Self { form, status, is_conflict }
+        Self { form, has_preview: false, status, is_conflict }
     }
 
     /// `back` is where Cancel leads.
     pub fn page(self, title: &str, action: &str, back: &str, controls: Markup) -> Response {
-        let Self { form, status, is_conflict } = self;
+        let Self { form, has_preview, status, is_conflict } = self;
         let v = form.v;
         // The node may have stored it all the same, if it was the database that failed.
         let verdict =
@@ -64,7 +66,11 @@ impl<'a> Editor<'a> {
                         }
                     }
                 }
-                .actions { button.primary { (v.t("Save")) } a.button href=(back) data-discard { (v.t("Cancel")) } }
+                // The preview arrives at any moment. Above the buttons, it would move them from under a click.
+                .closing {
+                    .actions { button.primary { (v.t("Save")) } a.button href=(back) data-discard { (v.t("Cancel")) } }
+                    @if has_preview { #preview data-source=(link("/preview", &[])) aria-live="polite" {} }
+                }
             }
         };
         let section = ["/calendars", "/pools"].into_iter().find(|list| action.starts_with(list.trim_end_matches('s')));

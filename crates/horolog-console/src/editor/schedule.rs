@@ -10,7 +10,7 @@ use crate::{
     failure::leaf,
     fields::Fields,
     form::{Form, Typed},
-    link, parts,
+    parts,
     visit::Visit,
     words,
 };
@@ -238,7 +238,6 @@ pub fn controls(form: &Form<'_>, calendars: &[(String, String)], is_optional: bo
                     div data-for=(SCHEDULED) { (form.text("jitter", v.t("Jitter"), v.t("Starts up to this much later, to spread the load."))) }
                     div data-for=(SCHEDULED) { (form.text("count", v.t("Number of slots in all"), v.t("Those that have passed count too."))) }
                 }))
-                #preview data-source=(link("/preview", &[])) aria-live="polite" {}
             }
         }
     }

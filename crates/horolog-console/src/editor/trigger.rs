@@ -105,7 +105,7 @@ pub async fn save(v: &Visit) -> Result<Response> {
     }
 }
 
-async fn page(editor: Editor<'_>, trigger: Option<v1::Trigger>) -> Result<Response> {
+async fn page(mut editor: Editor<'_>, trigger: Option<v1::Trigger>) -> Result<Response> {
     let v = editor.form.v;
     let calendars = calendar::choices(v).await?;
     let form = &editor.form;
@@ -130,5 +130,6 @@ async fn page(editor: Editor<'_>, trigger: Option<v1::Trigger>) -> Result<Respon
         }
         (schedule::controls(form, &calendars, false))
     };
+    editor.has_preview = true;
     Ok(editor.page(&title, "/trigger/edit", &job_link(&job), controls))
 }

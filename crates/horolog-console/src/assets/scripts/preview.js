@@ -19,6 +19,8 @@ export function preview(box, form) {
     const reply = await ask(box.dataset.source ?? "", fieldsOf(form));
     if (own !== latest) return;
     noteStale("preview", reply?.status !== 200);
+    // A page that is scrolled to its end would slide if it got shorter, and Save with it.
+    box.parentElement?.style.setProperty("min-height", `${box.parentElement.getBoundingClientRect().height}px`);
     box.replaceChildren(...parsed(reply?.status === 200 ? reply.text : "").body.childNodes);
     box.ariaBusy = null;
     for (const fault of box.querySelectorAll("[data-about]")) {
