@@ -71,7 +71,8 @@ async fn what_is_damaged_is_shown_and_can_be_removed_while_another_job_runs(site
     // A node comes upon a waiting execution only when there is a worker for it.
     site.worker("remote", "labels: {site: remote}").await;
 
-    let status = site.until("status", "set_aside_total", 4).await;
+    site.until("status", "set_aside_total", 4).await;
+    let status = site.one("status").await;
     assert_eq!(column(status["set_aside"].as_array().unwrap(), "id"), executions);
     let said = site.says("status").await;
     assert_mentions(&said, &["; 4 set aside.", &format!("{} execution job bad/record its stored", executions[0])]);
@@ -165,7 +166,8 @@ async fn an_entry_is_shown_until_it_is_dismissed(site: Site) {
     let site = Scripted::serve(site).await;
     change_one_row(&site, "INSERT INTO alerts (id, alert) VALUES (-1, 'not JSON')").await;
 
-    let entry = site.until("status", "set_aside_total", 1).await["set_aside"][0].clone();
+    site.until("status", "set_aside_total", 1).await;
+    let entry = site.one("status").await["set_aside"][0].clone();
     let id = text(&entry["id"]);
     assert_mentions(&site.says("status").await, &[&format!("{id} alert"), "horolog dismiss ID"]);
     let console = Session::sign_in(&site.nodes()[0], site.token()).await;

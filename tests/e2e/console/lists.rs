@@ -67,13 +67,13 @@ async fn the_overview_counts_every_failing_job_and_the_skipped_slots(site: Site)
     site.define(&json!(jobs).to_string()).await;
     let session = Session::sign_in(&site.nodes()[0], site.token()).await;
 
-    let overview = async || {
-        Some(session.text("?hours=24").await)
-            .filter(|page| page.contains("All 16 failing jobs") && page.contains("Succeeded <b>1</b>"))
-    };
-    let overview = eventually("all have run", overview).await;
+    for (status, count) in [("failed", 16), ("succeeded", 1)] {
+        let line = format!("execution list --status {status}");
+        eventually(&format!("{count} have {status}"), async || site.all(&line).await.len() == count).await;
+    }
 
-    assert_mentions(&overview, &["Skipped <b>3</b>", "Failed or lost <b>16</b>"]);
+    let counts = ["All 16 failing jobs", "Succeeded <b>1</b>", "Skipped <b>3</b>", "Failed or lost <b>16</b>"];
+    assert_mentions(&session.text("?hours=24").await, &counts);
     assert_eq!(rows(&session.text("/jobs?failing=on").await), 16);
 }
 

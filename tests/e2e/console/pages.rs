@@ -72,8 +72,8 @@ async fn the_overview_the_search_and_the_timeline_tell_what_is_so(site: Site) {
 
     for token in [site.token(), &token] {
         let session = Session::sign_in(&node, token).await;
-        let overview = async || Some(session.text("").await).filter(|page| page.contains(">Failing<"));
-        let overview = eventually("the failure shows", overview).await;
+        eventually("the failure shows", async || session.text("").await.contains(">Failing<")).await;
+        let overview = session.text("").await;
         for part in
             ["Broken_100%", ">No worker<", "orphan", &format!("1030 triggers pile up at {noon}"), "Failed or lost: 1"]
         {
