@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// An unknown parameter with one of these in its name may ask for a protection, so it is not just ignored.
-const OF_PROTECTION: [&str; 6] = ["ssl", "tls", "cert", "store", "trust", "rsapublickey"];
+const OF_PROTECTION: [&str; 8] = ["ssl", "tls", "cert", "store", "trust", "publickey", "keypassword", "secure"];
 
 #[derive(Clone)]
 pub struct MySqlUrl {
@@ -74,6 +74,8 @@ impl Parameters {
             "sslca" | "serversslcert" => self.take_file("ssl-ca", value)?,
             "sslcert" => self.take_file("ssl-cert", value)?,
             "sslkey" => self.take_file("ssl-key", value)?,
+            // Without TLS, sqlx always takes the server's key from the server.
+            "allowpublickeyretrieval" | "getserverpublickey" if flag()? => warnings.push(ignored(name, value)),
             other if OF_PROTECTION.iter().any(|word| other.contains(word)) => {
                 let (name, known) = (shown(name, value), "ssl-mode, ssl-ca, ssl-cert and ssl-key");
                 return Err(Error::Setup(format!("Horolog does not have {name} of the database URL; use {known}")));
@@ -109,6 +111,9 @@ impl Parameters {
 impl MySqlUrl {
     /// `rest` follows `mysql:` or `mariadb:`.
     pub(crate) fn parse(rest: &str, warnings: &mut Vec<String>) -> Result<Self> {
+        if rest.contains('#') {
+            return Err(wrong("a # would hide all that follows it, so write that as %23"));
+        }
         let urls = one_for_each_host("mysql", rest).into_iter().map(|url| Url::parse(&url).map_err(wrong));
         let mut hosts = urls.collect::<Result<Vec<_>>>()?;
         if hosts.iter().any(|url| !url.has_host()) {
@@ -166,7 +171,21 @@ mod tests {
             let (hosts, _) = parse(&format!("//host/app?{query}")).unwrap();
             assert!(hosts[0].ends_with(mode), "{query}: {hosts:?}");
         }
-        for query in ["tls=true", "trustCertificateKeyStoreUrl=a", "ssl-mode=strict", "useSSL=maybe", "ssl-ca=gone"] {
+        assert!(parse("//host/app?allowPublicKeyRetrieval=true").is_ok());
+        for query in [
+            "tls=true",
+            "trustCertificateKeyStoreUrl=a",
+            "ssl-mode=strict",
+            "useSSL=maybe",
+            "ssl-ca=gone",
+            "allowPublicKeyRetrieval=false",
+            "get-server-public-key=0",
+            "server-public-key-path=a",
+            "serverRSAPublicKeyFile=a",
+            "keyPassword=a",
+            "require_secure_transport=ON",
+            "password=a#&ssl-mode=REQUIRED",
+        ] {
             assert!(parse(&format!("//host/app?{query}")).is_err(), "{query}");
         }
     }

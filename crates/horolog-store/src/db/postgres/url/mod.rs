@@ -52,6 +52,10 @@ impl PostgresUrl {
     pub(crate) fn parse(rest: &str, warnings: &mut Vec<String>) -> Result<Self> {
         let urls = one_for_each_host("postgres", rest).into_iter().map(|url| Url::parse(&url).map_err(wrong));
         let mut hosts = urls.collect::<Result<Vec<_>>>()?;
+        // Version 0.1 starts with such a URL, so it is not refused.
+        if hosts[0].fragment().is_some() {
+            warnings.push("what follows the # of the database URL has no effect; write a # as %23".to_owned());
+        }
         check_variables(&hosts[0])?;
         let mut parameters = Parameters::default();
         for (name, value) in hosts[0].query_pairs() {
@@ -103,6 +107,13 @@ mod tests {
 
     fn urls(rest: &str) -> Vec<String> {
         PostgresUrl::parse(rest, &mut Vec::new()).unwrap().into_plain_urls()
+    }
+
+    #[test]
+    fn parameters_that_a_hash_sign_hides_are_warned_of() {
+        let mut warnings = Vec::new();
+        PostgresUrl::parse("//host/app?password=a#b&sslmode=require", &mut warnings).unwrap();
+        assert!(warnings.iter().any(|warning| warning.contains("%23")), "{warnings:?}");
     }
 
     #[test]
