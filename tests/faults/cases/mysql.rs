@@ -28,6 +28,7 @@ macro_rules! on_both_flavours {
 
 on_both_flavours!(
     settings_that_could_lose_a_commit_are_refused_by_name_before_any_table_is_made,
+    a_running_node_tells_of_a_harmful_setting_and_of_its_cure,
     tls_verifies_the_server_and_shows_the_node_s_certificate,
     another_program_s_table_is_not_taken_for_horolog_s,
     a_row_too_large_for_the_server_s_packets_is_refused_with_the_cure,
@@ -70,6 +71,20 @@ async fn settings_that_could_lose_a_commit_are_refused_by_name_before_any_table_
     assert_eq!(rows::<String>(&url, "SHOW TABLES").await.unwrap().len(), 0);
     let log = refusal(&site, &url.replace('@', "wrong@")).await;
     assert!(log.contains("Access denied") && !log.contains("wrong@"), "{log}");
+}
+
+async fn a_running_node_tells_of_a_harmful_setting_and_of_its_cure(flavour: Flavour) {
+    let server = MySql::alone(flavour).await;
+    let site = Site::on(&server.url());
+    let node = site.start_node().await;
+    let logs = async |words: &str| eventually(words, async || node.log().contains(words)).await;
+
+    server.run("SET GLOBAL innodb_flush_log_at_trx_commit = 0").await;
+    logs("no node will start on it: innodb_flush_log_at_trx_commit is 0").await;
+    site.apply("jobs: [{name: still-served, class: a, method: b}]").await;
+
+    server.run("SET GLOBAL innodb_flush_log_at_trx_commit = 1").await;
+    logs("can keep Horolog's promises again").await;
 }
 
 async fn tls_verifies_the_server_and_shows_the_node_s_certificate(flavour: Flavour) {

@@ -9,8 +9,11 @@ mod migrate;
 mod rows;
 mod session;
 mod settings;
+mod upkeep;
 mod url;
 mod writes;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ::url::Url;
 use horolog_core::refusal::Refusal;
@@ -37,7 +40,9 @@ use crate::{Error, Result};
 pub(crate) struct MySql {
     dialect: &'static MySqlDialect,
     /// The server's `max_allowed_packet`.
-    largest_message: usize,
+    largest_message: AtomicUsize,
+    /// What the node warned of when it started.
+    first_warnings: Vec<String>,
 }
 
 pub(super) async fn open(url: MySqlUrl, purpose: Purpose) -> Result<ServerDriver<MySql>> {
@@ -57,7 +62,9 @@ pub(super) async fn open(url: MySqlUrl, purpose: Purpose) -> Result<ServerDriver
         migrate::run_pending(&mut connection, &place).await?;
     }
     server::in_time(connection.close()).await?;
-    ServerDriver::new(MySql { dialect, largest_message: settings.largest_message() }, url.hosts, first_host)
+    let server =
+        MySql { dialect, largest_message: settings.largest_message().into(), first_warnings: settings.warnings() };
+    ServerDriver::new(server, url.hosts, first_host)
 }
 
 /// For what a node asks apart from its transactions.
@@ -121,13 +128,13 @@ impl Server for MySql {
     }
 
     async fn fetch(&self, connection: &mut MySqlConnection, statement: Statement, take: Take<'_>) -> Result<()> {
+        let (size, limit) = (statement.text.len(), self.largest_message.load(Ordering::Relaxed));
         // The server would hang up, which would pass for an outage and be tried for ever.
-        if statement.text.len() >= self.largest_message {
+        if size >= limit {
             // Only a revision grows so large: its one row holds every trigger that an edit replaces.
-            let (size, limit) = (statement.text.len(), self.largest_message);
             let message = format!(
                 "this needs a statement of {size} bytes, and the database's max_allowed_packet is {limit}; raise that \
-                 and restart the nodes, or change fewer of a job's triggers at once"
+                 and try again (an edit that replaces fewer of a job's triggers needs less)"
             );
             return Err(Refusal::Precondition(message).into());
         }
@@ -136,6 +143,6 @@ impl Server for MySql {
 
     /// The server has no way to pass hints between nodes.
     async fn watch(&self, pool: &MySqlPool, _: &(dyn Fn(&str) + Sync)) {
-        id_blocks::keep_tidy(pool).await;
+        self.keep_up(pool).await;
     }
 }
