@@ -5,6 +5,7 @@
 # its packages. What comes from conda-forge goes into the cache, and changes nothing else on the system.
 tools=(
     'every initdb debian:postgresql'
+    'every faketime debian:faketime'
     'lints cargo-deny conda:cargo-deny=0.19.0'
     'lints shellcheck debian:shellcheck'
     'lints,http,release,console npm debian:npm'
@@ -16,7 +17,6 @@ tools=(
     'http,services curl debian:curl'
     'http go conda:go-nocgo=1.26.3'
     'release git debian:git'
-    'release,services faketime debian:faketime'
     'console chromium debian:chromium'
     'console chromedriver debian:chromium-driver'
     'console /usr/lib/chromium/locales/en-GB.pak debian:chromium-l10n'
