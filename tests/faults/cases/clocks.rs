@@ -10,7 +10,7 @@ use crate::rig::clock::{self, FIVE_MINUTES};
 use crate::rig::{Caught, Cluster, Job, Postgres, millis, pass};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs PostgreSQL; run tests/run quick"]
+#[ignore = "needs PostgreSQL and faketime; run tests/run quick"]
 async fn clocks_five_minutes_off_evict_nobody_run_nothing_early_and_are_reported() {
     let skews = [-FIVE_MINUTES, SignedDuration::ZERO, FIVE_MINUTES];
     let site = Site::postgres().await;
@@ -38,7 +38,7 @@ async fn clocks_five_minutes_off_evict_nobody_run_nothing_early_and_are_reported
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs PostgreSQL; run tests/run quick"]
+#[ignore = "needs PostgreSQL and faketime; run tests/run quick"]
 async fn a_step_of_the_databases_clock_forward_and_back_floods_nothing_and_repeats_no_slot() {
     let postgres = Postgres::create().await;
     postgres.set_clock(SignedDuration::ZERO);

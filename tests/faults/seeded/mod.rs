@@ -26,7 +26,7 @@ use crate::rig::{Database, Flavour, setting};
 const POOLER: &str = "server_login_retry = 1\ndefault_pool_size = 100\nmax_client_conn = 400";
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs PostgreSQL; run tests/run quick"]
+#[ignore = "needs PostgreSQL and faketime; run tests/run quick"]
 async fn the_promises_hold_on_postgres() {
     run(Database::postgres(), None).await;
 }
