@@ -182,6 +182,8 @@ async fn relay(mut client: TcpStream, shared: &Shared, at_birth: Conditions) -> 
             read = client.read(&mut request) => (true, read.unwrap_or(0)),
             read = server.read(&mut reply) => (false, read.unwrap_or(0)),
         };
+        // A commit that a black hole delivers late may be from a connection that has ended, so a newer trap ignores it.
+        let trap_was_set = shared.trap.lock().unwrap().is_some();
         passable().await;
         if length == 0 {
             return Ok(());
@@ -190,7 +192,7 @@ async fn relay(mut client: TcpStream, shared: &Shared, at_birth: Conditions) -> 
             future::pending::<()>().await;
         }
         if to_server && let Some(committing) = wire.follow(&request[..length]) {
-            trap = shared.trap.lock().unwrap().take_if(|trap| trap.transaction == committing);
+            trap = shared.trap.lock().unwrap().take_if(|trap| trap_was_set && trap.transaction == committing);
         }
         let moment = if to_server { Moment::BeforeCommit } else { Moment::AfterCommit };
         if let Some(trap) = trap.take_if(|trap| trap.moment == moment) {
