@@ -3,8 +3,8 @@
 use horolog_client::{Connection, JobSpec, Worker};
 
 use crate::{
-    harness::{Node, Site, eventually, rows},
-    workers::support::{Running, Scenes, client_of},
+    harness::Site,
+    workers::support::{Running, Scenes, client_of, restart_and_finish_declaring},
 };
 
 on_every_database!(a_declaration_in_one_group_leaves_an_operator_s_changes_in_another);
@@ -20,22 +20,13 @@ fn declaring(connection: &Connection, keys: &[&str]) -> Running {
     Running::start(Worker::new(connection.clone()).declare("shop", jobs))
 }
 
-/// Both the worker's stream and a sweep apply a new declaration, and the slower would undo what was changed in between.
-/// Nothing shows when the stream is done, so a restart ends its part. The sweep's is done when its row has gone.
-async fn finish_declaring(site: &Site, node: &Node) {
-    node.kill();
-    node.start().await;
-    let sweeps = async || rows::<i64>(site.database_url(), "SELECT id FROM sweeps").await.unwrap();
-    eventually("no sweep is left", async || sweeps().await.is_empty()).await;
-}
-
 async fn a_declaration_in_one_group_leaves_an_operator_s_changes_in_another(site: Site) {
     let node = site.start_node().await;
     let client = client_of(&site);
     let (a, b) = (connection_within(&site, "a").await, connection_within(&site, "b").await);
     let _owner = declaring(&b, &["b/deleted", "b/edited"]);
     client.holds_jobs(&["deleted", "edited"]).await;
-    finish_declaring(&site, &node).await;
+    restart_and_finish_declaring(&site, &node).await;
     client.upsert_job(JobSpec::new("b/edited", "test", "mended")).await.unwrap();
     client.delete_job("b/deleted").await.unwrap();
     let edited = client.get_job("b/edited").await.unwrap();

@@ -79,8 +79,7 @@ async fn a_rolling_deploy_changes_each_job_once_and_keeps_a_pause(site: Site) {
     let _new = deploy(&site, &client, &NEW).await;
     client.holds_jobs(&["added", "changed", "dropped", "kept"]).await;
     // Neither an old worker that reconnects nor one that is restarted brings the old schedule back.
-    node.kill();
-    node.start().await;
+    restart_and_finish_declaring(&site, &node).await;
     // A worker declares a moment after it connects. The return of a deleted job shows that it has.
     client.delete_job("added").await.unwrap();
     let restarted = deploy(&site, &client, &OLD).await;

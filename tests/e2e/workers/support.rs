@@ -6,7 +6,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::harness::{PATIENCE, Site, eventually};
+use crate::harness::{Node, PATIENCE, Site, eventually, rows};
 
 pub fn connection_to(site: &Site, servers: &str) -> Connection {
     Connection::builder().server(servers).token(site.token()).build().unwrap()
@@ -18,6 +18,15 @@ pub fn client_of(site: &Site) -> Client {
 
 pub fn worker_of(site: &Site) -> Worker {
     Worker::new(connection_to(site, &site.servers()))
+}
+
+/// Both the worker's stream and a sweep apply a new declaration, and the slower would undo what was changed in between.
+/// Nothing shows when the stream is done, so a restart ends its part. The sweep's is done when its row has gone.
+pub async fn restart_and_finish_declaring(site: &Site, node: &Node) {
+    node.kill();
+    node.start().await;
+    let sweeps = async || rows::<i64>(site.database_url(), "SELECT id FROM sweeps").await.unwrap();
+    eventually("no sweep is left", async || sweeps().await.is_empty()).await;
 }
 
 /// Starts a node, and gives a client of it.
